@@ -1,0 +1,38 @@
+"""Array types, and the compressed rows that hold ratings and edges."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+
+
+class Scale(NamedTuple):
+    low: float
+    high: float
+
+
+class Rows(NamedTuple):
+    """Row r holds `columns[starts[r]:starts[r + 1]]`, ascending. A value of zero is a value."""
+
+    starts: Longs
+    columns: Ints
+    values: Floats
+
+
+def group_rows(rows: Ints, columns: Ints, values: Floats, row_count: int) -> Rows:
+    """Compress distinct (row, column, value) triples."""
+    order = np.argsort((rows.astype(np.int64) << 32) | columns)
+    starts = np.zeros(row_count + 1, np.int64)
+    np.cumsum(np.bincount(rows, minlength=row_count), out=starts[1:])
+    return Rows(starts, columns[order], values[order])
+
+
+def row_of_each_entry(rows: Rows) -> Ints:
+    return np.repeat(np.arange(len(rows.starts) - 1, dtype=np.int32), np.diff(rows.starts))

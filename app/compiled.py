@@ -1,0 +1,58 @@
+"""The one way that a loop is compiled."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Everything that lets a loop vectorise, but not the promise that NaN and infinity never occur.
+_FAST_MATH = {"reassoc", "contract", "nsz", "arcp", "afn"}
+_module_digests: dict[str, str] = {}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call to serial code that releases the GIL, and cache it on disk."""
+    return _compile(function, inline=False)
+
+
+def inner(function: Function) -> Function:
+    """A small kernel that only other kernels call: it is merged into each caller."""
+    return _compile(function, inline=True)
+
+
+def _compile(function: Function, *, inline: bool) -> Function:
+    # numba names cache files by qualname and misses edits to callees in other files.
+    function.__qualname__ += f"_{_source_digest(function)}"
+    compiled = numba.njit(
+        nogil=True,
+        fastmath=_FAST_MATH,
+        error_model="numpy",
+        forceinline=inline,
+        no_cpython_wrapper=inline,
+        no_cfunc_wrapper=True,
+    )(function)
+    if not inline:
+        with suppress(RuntimeError):  # nowhere is writable, so compile in every process
+            compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def _source_digest(function: Callable[..., Any]) -> str:
+    """Digest the function's module, and the modules of the kernels and records it imports."""
+    if function.__module__ not in _module_digests:
+        digest = hashlib.sha256(Path(inspect.getfile(function)).read_bytes())
+        for value in function.__globals__.values():
+            if isinstance(value, numba.core.dispatcher.Dispatcher):
+                digest.update(value.py_func.__qualname__.encode())
+            elif isinstance(value, type) and issubclass(value, tuple):
+                digest.update(repr(getattr(value, "_fields", ())).encode())
+            elif isinstance(value, int | float):
+                digest.update(repr(value).encode())
+        _module_digests[function.__module__] = digest.hexdigest()[:10]
+    return _module_digests[function.__module__]

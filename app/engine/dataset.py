@@ -1,0 +1,97 @@
+"""One consistent reading of a community, by row numbers."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from app.arrays import Flags, Floats, Ints, Longs, Rows, Scale, group_rows
+from app.engine.graph import RELATION_COUNT, Graph
+
+
+class Links(NamedTuple):
+    """Distinct (source, target) pairs in no particular order, each with a value."""
+
+    sources: Ints
+    targets: Ints
+    values: Floats
+
+    def where(self, keep: Flags | Longs) -> "Links":
+        return Links(self.sources[keep], self.targets[keep], self.values[keep])
+
+    def by_source(self, row_count: int) -> Rows:
+        return group_rows(self.sources, self.targets, self.values, row_count)
+
+    def by_target(self, row_count: int) -> Rows:
+        return group_rows(self.targets, self.sources, self.values, row_count)
+
+
+def no_links() -> Links:
+    return Links(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A user or an item may have no ratings: it is known from trust, or from the catalogue."""
+
+    scale: Scale
+    user_count: int
+    item_count: int
+    ratings: Links  # user -> item
+    trust: Links = field(default_factory=no_links)  # truster -> trustee, 0 < weight <= 1
+    dismissals: Links = field(default_factory=no_links)  # user -> item
+    categories: Links = field(default_factory=no_links)  # item -> category
+    category_count: int = 0
+    times: Longs | None = None  # of each rating, in microseconds since the epoch
+    listable: Flags | None = None  # per item; None means all
+
+    def with_ratings(self, keep: Flags | Longs) -> Self:
+        """The same users, items and edges, with only some of the ratings."""
+        times = None if self.times is None else self.times[keep]
+        return replace(self, ratings=self.ratings.where(keep), times=times)
+
+    @cached_property
+    def by_user(self) -> Rows:
+        return self.ratings.by_source(self.user_count)
+
+    @cached_property
+    def by_item(self) -> Rows:
+        return self.ratings.by_target(self.item_count)
+
+    @cached_property
+    def trusts(self) -> Rows:
+        return self.trust.by_source(self.user_count)
+
+    @cached_property
+    def trusted_by(self) -> Rows:
+        return self.trust.by_target(self.user_count)
+
+    @cached_property
+    def item_categories(self) -> Rows:
+        return self.categories.by_source(self.item_count)
+
+    @cached_property
+    def graph(self) -> Graph:
+        relations = [
+            self.by_user,
+            self.by_item,
+            self.trusts,
+            self.trusted_by,
+            self.dismissals.by_source(self.user_count),
+            self.item_categories,
+            self.categories.by_target(self.category_count),
+        ]
+        lengths = [np.diff(rows.starts) for rows in relations]
+        totals = np.bincount(self.ratings.targets, self.ratings.values, self.item_count)
+        return Graph(
+            first_rows=np.cumsum([0, *map(len, lengths)], dtype=np.int64),
+            starts=np.cumsum(np.concatenate([np.zeros(1, np.int64), *lengths])),
+            columns=np.concatenate([rows.columns for rows in relations]),
+            values=np.concatenate([rows.values for rows in relations]),
+            patches=np.zeros((0, RELATION_COUNT, 3), np.int32),
+            patch_columns=np.empty(0, np.int32),
+            patch_values=np.empty(0, np.float32),
+            item_totals=totals.astype(np.float64),
+            listable=np.ones(self.item_count, np.bool_) if self.listable is None else self.listable,
+        )

@@ -1,0 +1,98 @@
+"""Where blocks of rows are solved.
+
+Blocks depend on the data alone, so a result has the same bits on any number of workers.
+"""
+
+import itertools
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.arrays import Rows
+
+Result = TypeVar("Result")
+Task = TypeVar("Task")
+
+BLOCK_COUNT_LIMIT = 64
+SMALLEST_BLOCK_COST = 40_000
+ROW_COST = 8  # what a row costs beyond its entries, in entries
+
+
+class Block(NamedTuple):
+    number: int  # seed a block's generator with this
+    first_row: int
+    rows: Rows
+
+
+class Shards(Protocol):
+    def map(
+        self,
+        task: Callable[..., Result],
+        per_row: Sequence[NDArray[Any]] = (),
+        shared: Sequence[Any] = (),
+    ) -> list[Result]:
+        """Call `task(block, *per_row slices, *shared)` on each block; results are in row order.
+
+        A task may run in another process: it is a module-level function that returns its result
+        and changes no argument.
+        """
+
+
+class Workers(Protocol):
+    def shard(self, rows: Rows) -> Shards: ...
+
+
+def split_into_blocks(rows: Rows) -> list[Block]:
+    row_count = len(rows.starts) - 1
+    cost = rows.starts + ROW_COST * np.arange(row_count + 1)
+    wanted = int(np.clip(cost[-1] // SMALLEST_BLOCK_COST // 2 * 2, 2, BLOCK_COUNT_LIMIT))
+    cuts = np.unique(np.searchsorted(cost, np.linspace(0, cost[-1], wanted + 1))).tolist()
+    blocks = []
+    for number, (first, last) in enumerate(itertools.pairwise(cuts)):
+        entries = slice(rows.starts[first], rows.starts[last])
+        starts = rows.starts[first : last + 1] - rows.starts[first]
+        blocks.append(
+            Block(number, first, Rows(starts, rows.columns[entries], rows.values[entries]))
+        )
+    return blocks
+
+
+def rows_of(block: Block) -> slice:
+    return slice(block.first_row, block.first_row + len(block.rows.starts) - 1)
+
+
+class Threads:
+    """Workers on this machine's cores. Kernels release the GIL."""
+
+    def __init__(self, count: int | None = None) -> None:
+        usable = (
+            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        )
+        self.count = count or usable or 1
+        self._pool = ThreadPoolExecutor(self.count)
+
+    def each(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
+        return list(self._pool.map(function, tasks))
+
+    def shard(self, rows: Rows) -> Shards:
+        return _LocalShards(self, split_into_blocks(rows))
+
+
+class _LocalShards(NamedTuple):
+    threads: Threads
+    blocks: list[Block]
+
+    def map(
+        self,
+        task: Callable[..., Result],
+        per_row: Sequence[NDArray[Any]] = (),
+        shared: Sequence[Any] = (),
+    ) -> list[Result]:
+        return self.threads.each(
+            lambda block: task(block, *(array[rows_of(block)] for array in per_row), *shared),
+            self.blocks,
+        )
