@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import Floats, Longs
+from app.arrays import Floats, Ints, Longs, Scale
 from app.compiled import kernel
-from app.engine.dataset import Dataset
+from app.engine.dataset import Dataset, Links
 from app.engine.graph import RATED, TRUSTED_BY, TRUSTS, Graph, row_digest
 
 FIXED_AT_ZERO = 1e12  # a prior precision for the bias of a model that has none
@@ -116,6 +116,25 @@ def make_model(
         error_variance=float(data.ratings.values.var(dtype=np.float64)),
         user_digests=_digest_users(data.graph, data.user_count),
     )
+
+
+def untrained_model(scale: Scale, mean: float) -> FactorModel:
+    """A model with no rows. All is solved from its priors, so it serves shrunk means."""
+    side = make_side(np.empty((0, 1), np.float32), np.full((1, 1), 5, np.float32))
+    first = np.zeros(1, np.int32)
+    data = Dataset(scale, 1, 1, Links(first, first, np.full(1, mean, np.float32)))
+    model = make_model(data, side, side, noise_precision=1, origin=mean)
+    return model._replace(
+        error_variance=(scale.high - scale.low) ** 2 / 16, user_digests=model.user_digests[:0]
+    )
+
+
+def without_users(model: FactorModel, rows: Ints) -> FactorModel:
+    """A copy that holds nothing about these users."""
+    rows = rows[rows < len(model.user_digests)]
+    vectors, digests = model.users.vectors.copy(), model.user_digests.copy()
+    vectors[rows], digests[rows] = model.users.prior_mean, 0
+    return model._replace(users=model.users._replace(vectors=vectors), user_digests=digests)
 
 
 def _packed(array: Floats) -> Floats:
