@@ -1,0 +1,65 @@
+"""Reading and writing many rows of a table by primary key, in one statement each."""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Any
+
+from pydantic_core import to_json
+from sqlalchemy import Connection, Table
+
+from app.store.database import on_postgres
+
+Key = tuple[str, ...]
+Values = tuple[Any, ...]  # the columns after the key
+
+
+def fetch(connection: Connection, table: Table, keys: Collection[Key]) -> dict[Key, Values]:
+    width = len(table.primary_key)
+    statement = _fetch_sql(table, on_postgres(connection))
+    rows = connection.exec_driver_sql(statement, (to_json(list(keys)).decode(),)).all()
+    return {row[:width]: row[width:] for row in rows}
+
+
+def upsert(connection: Connection, table: Table, rows: Sequence[Values]) -> None:
+    """`rows` hold every column, and repeat no key."""
+    if not rows:
+        return
+    if on_postgres(connection):
+        connection.exec_driver_sql(_upsert_sql(table, True), (to_json(rows).decode(),))
+    else:
+        connection.exec_driver_sql(_upsert_sql(table, False), list(rows))
+
+
+@cache
+def _fetch_sql(table: Table, postgres: bool) -> str:
+    keys = enumerate(table.primary_key.columns.keys())
+    if postgres:
+        match = " AND ".join(f"{name} = wanted ->> {at}" for at, name in keys)
+        # LIMIT keeps this one index probe a key, whatever the planner believes of the table.
+        return (
+            "SELECT found.* FROM jsonb_array_elements(%s::jsonb) AS wanted, "
+            f"LATERAL (SELECT * FROM {table.name} WHERE {match} LIMIT 1) AS found"
+        )
+    match = " AND ".join(f"{name} = json_extract(wanted.value, '$[{at}]')" for at, name in keys)
+    return f"SELECT found.* FROM json_each(?) AS wanted CROSS JOIN {table.name} AS found ON {match}"
+
+
+@cache
+def _upsert_sql(table: Table, postgres: bool) -> str:
+    if postgres:
+        from sqlalchemy.dialects.postgresql import dialect
+
+        kinds = [
+            column.type.compile(dialect()).partition(" COLLATE")[0] for column in table.columns
+        ]
+        cells = ", ".join(f"(given ->> {at})::{kind}" for at, kind in enumerate(kinds))
+        source = f"SELECT {cells} FROM jsonb_array_elements(%s::jsonb) AS given"
+    else:
+        source = f"VALUES ({', '.join('?' * len(table.columns))})"
+    others = [column.name for column in table.columns if not column.primary_key]
+    updates = ", ".join(f'"{name}" = excluded."{name}"' for name in others)
+    return (
+        f"INSERT INTO {table.name} {source} "
+        f"ON CONFLICT ({', '.join(table.primary_key.columns.keys())}) "
+        + (f"DO UPDATE SET {updates}" if updates else "DO NOTHING")
+    )

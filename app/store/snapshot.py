@@ -1,0 +1,48 @@
+"""Reading the whole community at one moment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Select, literal, select
+
+from app.engine.snapshot import Chunks, Snapshot, build_snapshot
+from app.store.database import Database
+from app.store.state import read_state
+from app.store.tables import dismissals, items, ratings, trust
+from app.store.upserts import split_categories
+
+# Small enough that a service which reloads in a thread goes on answering.
+CHUNK_ROWS = 2000
+
+
+def read_snapshot(
+    database: Database,
+    known_users: Sequence[str] = (),
+    known_items: Sequence[str] = (),
+    known_categories: Sequence[str] = (),
+) -> Snapshot:
+    """The known ids keep their rows, so that a model trained on them still applies."""
+    with database.reading() as connection:
+        now = read_state(connection)
+        described = [
+            (item_id, title, split_categories(categories), available)
+            for item_id, title, categories, available in connection.execute(select(items))
+        ]
+        return build_snapshot(
+            now.scale,
+            _chunks(connection, select(ratings)),
+            _chunks(connection, select(trust)),
+            _chunks(connection, select(dismissals, literal(1))),
+            described,
+            known_users=known_users,
+            known_items=known_items,
+            known_categories=known_categories,
+            revision=now.revision,
+            written=now.written,
+        )
+
+
+def _chunks(connection: Connection, query: Select[*tuple[Any, ...]]) -> Chunks:
+    result = connection.execute(query, execution_options={"yield_per": CHUNK_ROWS})
+    for rows in result.partitions(CHUNK_ROWS):
+        yield list(zip(*rows, strict=True))

@@ -1,0 +1,11 @@
+"""Runs on the connection, and inside the transaction, that `app.store.schema` hands over."""
+
+from alembic import context
+
+context.configure(
+    connection=context.config.attributes["connection"],
+    transactional_ddl=True,
+    version_table="tastemaker_schema",
+)
+with context.begin_transaction():
+    context.run_migrations()

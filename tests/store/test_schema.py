@@ -1,0 +1,50 @@
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from app.errors import ConflictError, InvalidInputError
+from app.settings import Settings
+from app.store.database import Database, database_url
+from app.store.schema import open_database
+from app.store.tables import SCHEMA_REVISION, metadata
+
+
+def test_the_migrations_build_the_declared_schema(database):
+    with database.reading() as connection:
+        context = MigrationContext.configure(
+            connection, opts={"version_table": "tastemaker_schema"}
+        )
+        assert context.get_current_revision() == SCHEMA_REVISION
+        assert compare_metadata(context, metadata) == []
+
+
+@pytest.mark.parametrize(
+    ("revision", "advice"), [("9999", "Upgrade Tastemaker"), ("0000", "tastemaker migrate")]
+)
+def test_another_release_s_schema_is_refused(database, settings, revision, advice):
+    with database.writing() as connection:
+        connection.execute(text(f"UPDATE tastemaker_schema SET version_num = '{revision}'"))
+    with pytest.raises(ConflictError, match=advice):
+        open_database(settings)
+
+
+def test_another_program_s_tables_are_left_alone(settings):
+    with Database(database_url(settings)).writing() as connection:
+        connection.execute(text("CREATE TABLE ratings (stars integer)"))
+    with pytest.raises(ConflictError, match="already has tables named ratings"):
+        open_database(settings)
+
+
+@pytest.mark.parametrize(
+    "url", ["mysql://u:secret@h/d", "secret", "postgres://u:a@secret@h/d", "sqlite://"]
+)
+def test_a_bad_url_is_refused_without_showing_it(url):
+    with pytest.raises(InvalidInputError, match="TASTEMAKER_DATABASE_URL") as refusal:
+        database_url(Settings(_env_file=None, database_url=url))
+    assert "secret" not in str(refusal.value)
+
+
+def test_urls_are_taken_as_hosts_hand_them_out():
+    url = database_url(Settings(_env_file=None, database_url="postgres://u:p@h/d?sslmode=require"))
+    assert (url.drivername, url.query["sslmode"]) == ("postgresql+psycopg", "require")
