@@ -1,7 +1,7 @@
 """What a fit is given besides its data and its parameters."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from app.arrays import Rows
 from app.engine.dataset import Links
@@ -23,3 +23,7 @@ class Run:
 
     def shard(self, rows: Rows) -> Shards:
         return (self.cluster or self.threads).shard(rows)
+
+    def part(self, start: float, stop: float) -> "Run":
+        """The same run, for a step that takes progress from `start` to `stop`."""
+        return replace(self, report=lambda done: self.report(start + (stop - start) * done))

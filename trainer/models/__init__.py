@@ -1,0 +1,34 @@
+"""The rating models, by name. Each is a function `fit(config, data, run) -> Fit`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from app.configs.base import ModelConfig
+from app.engine.dataset import Dataset
+from app.errors import TrainingError
+from trainer.models import svd
+from trainer.models.base import Fit
+from trainer.models.curve import DivergedError
+from trainer.run import Run
+
+MODELS: dict[str, Callable[[Any, Dataset, Run], Fit]] = {
+    "svd": svd.fit,
+}
+
+
+def fit_model(name: str, config: ModelConfig, data: Dataset, run: Run) -> Fit:
+    if not len(data.ratings.values):
+        raise TrainingError("There are no ratings to train on. Import or post some first.")
+    # Blocks already fill the cores, and threaded BLAS would make the bits depend on their number.
+    with threadpool_limits(1, "blas"), np.errstate(over="ignore", invalid="ignore"):
+        try:
+            fit = MODELS[name](config, data, run)
+        except np.linalg.LinAlgError as error:
+            raise DivergedError from error
+    if not all(np.isfinite(side.vectors).all() for side in (fit.model.users, fit.model.items)):
+        raise DivergedError
+    run.report(1.0)
+    return fit
