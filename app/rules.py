@@ -1,14 +1,16 @@
 """What a valid rating, edge, item or dismissal is, whether it comes by HTTP or from a file."""
 
 import time
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, NotRequired
+from typing import Annotated, Any, NotRequired
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, with_config
 from pydantic_core import PydanticCustomError
 from typing_extensions import TypedDict
 
 from app.arrays import Scale
+from app.errors import InvalidInputError
 
 ID_LENGTH_LIMIT = 256
 TITLE_LENGTH_LIMIT = 1000
@@ -34,6 +36,16 @@ def now_microseconds() -> int:
 
 def off_scale_message(rating: float, scale: Scale) -> str:
     return f"{rating:.15g} is off the rating scale, {scale.low:g} to {scale.high:g}"
+
+
+def refuse_off_scale(
+    rows: Sequence[Mapping[str, Any]], scale: Scale, field: str = ""
+) -> InvalidInputError | None:
+    for position, row in enumerate(rows):
+        if not scale.low <= row["rating"] <= scale.high:
+            message = off_scale_message(row["rating"], scale)
+            return InvalidInputError(f"{field}[{position}].rating: {message}")
+    return None
 
 
 def _whole_number_as_text(value: object) -> object:

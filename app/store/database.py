@@ -5,7 +5,17 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, ColumnElement, Connection, Double, create_engine, event, exc, make_url
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Double,
+    create_engine,
+    event,
+    exc,
+    make_url,
+    select,
+)
 from sqlalchemy import literal_column as sql_value
 
 from app.errors import InvalidInputError, UnavailableError
@@ -78,6 +88,10 @@ def clock(connection: Connection) -> ColumnElement[float]:
     if on_postgres(connection):
         return sql_value("date_part('epoch', clock_timestamp())", Double)
     return sql_value("((julianday('now') - 2440587.5) * 86400)", Double)
+
+
+def read_clock(connection: Connection) -> float:
+    return connection.execute(select(clock(connection))).scalar_one()
 
 
 def database_url(settings: Settings) -> URL:

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete
 
 from app.arrays import Scale
 from app.engine.changes import Change, Kind
 from app.errors import InvalidInputError
-from app.rules import now_microseconds, off_scale_message
+from app.rules import now_microseconds, refuse_off_scale
 from app.store import keyed
 from app.store.changelog import Commit, record
-from app.store.database import Database, clock
+from app.store.database import Database, read_clock
 from app.store.keyed import Key, Values
 from app.store.state import read_state
 from app.store.tables import dismissals, erasures, items, ratings, trust
@@ -108,15 +108,6 @@ def _upsert(
     return outcomes
 
 
-def refuse_off_scale(rows: Sequence[Mapping[str, Any]], scale: Scale) -> InvalidInputError | None:
-    for position, row in enumerate(rows):
-        if not scale.low <= row["rating"] <= scale.high:
-            return InvalidInputError(
-                f"[{position}].rating: {off_scale_message(row['rating'], scale)}"
-            )
-    return None
-
-
 def _delete(connection: Connection, write: Write, revision: int) -> Iterator[Change]:
     match write:
         case Delete(target, key):
@@ -134,7 +125,7 @@ def _delete(connection: Connection, write: Write, revision: int) -> Iterator[Cha
             ):
                 connection.execute(delete(column.table).where(column == user_id))
             # Also when nothing was stored: old artifacts may hold what was deleted row by row.
-            asked_at = connection.scalar(select(clock(connection)))
+            asked_at = read_clock(connection)
             keyed.upsert(connection, erasures, [(user_id, revision, asked_at)])
             yield (Kind.USER_DELETED, user_id, "", None)
         case DeleteItem(item_id):

@@ -1,0 +1,49 @@
+"""Health and metrics."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Request
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST
+from typing_extensions import TypedDict
+
+from app.api.access import SCRAPER, keyed_router
+from app.api.meters import exposition
+from app.api.service import service_of
+from app.engine.answers import ModelVersion
+
+router = APIRouter(tags=["Health"])
+metrics_router = keyed_router(SCRAPER, "Health")
+
+
+class Liveness(TypedDict):
+    status: Literal["alive"]
+
+
+class Readiness(TypedDict):
+    status: Literal["ready", "degraded"]
+    database: Literal["up", "down"]
+    model_version: ModelVersion
+
+
+@router.get("/health/live")
+async def live() -> Liveness:
+    return {"status": "alive"}
+
+
+@router.get("/health/ready")
+async def ready(request: Request) -> Readiness:
+    """200 while reads can be answered, which they can from memory when the database is down."""
+    follower = service_of(request).follower
+    up = follower.database_is_up
+    return {
+        "status": "ready" if up else "degraded",
+        "database": "up" if up else "down",
+        "model_version": follower.position.engine.version,
+    }
+
+
+@metrics_router.get("/metrics", response_class=PlainTextResponse)
+def metrics(request: Request) -> PlainTextResponse:
+    """Prometheus text."""
+    return PlainTextResponse(exposition(service_of(request)), media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,42 @@
+"""The parts of a running service that routes work with."""
+
+import asyncio
+
+import structlog
+from starlette.requests import Request
+
+from app.errors import TastemakerError
+from app.keys import Keyring
+from app.live.follower import Follower
+from app.live.writer import Writer
+from app.settings import Settings
+from app.store.schema import open_database
+
+KEY_RELOAD_SECONDS = 1
+
+log = structlog.get_logger()
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.keyring = Keyring(settings)
+        self.database = open_database(settings)
+        self.follower = Follower(self.database, settings)
+        self.writer = Writer(self.database, self.follower)
+
+    async def keep_current(self) -> None:
+        await asyncio.gather(self.follower.run(), self._reload_keys())
+
+    async def _reload_keys(self) -> None:
+        while True:
+            await asyncio.sleep(KEY_RELOAD_SECONDS)
+            try:
+                self.keyring.reload()
+            except (OSError, ValueError, TastemakerError) as error:
+                log.error("keys_unreadable", cause=str(error))
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service

@@ -1,0 +1,46 @@
+"""The file that a trained model is kept in: a joblib dict of plain arrays and numbers."""
+
+from io import BytesIO
+from pathlib import Path
+from typing import Any, NamedTuple, get_type_hints
+
+import joblib
+import numpy as np
+
+from app.engine.community import Community
+from app.engine.factors import FactorModel
+from app.engine.ranking import Ranker
+
+FORMAT = 1
+
+
+class Artifact(NamedTuple):
+    community: Community  # as trained on
+    model: FactorModel
+    ranker: Ranker
+
+
+def encode(artifact: Artifact) -> memoryview:
+    buffer = BytesIO()
+    joblib.dump({"format": FORMAT, **_as_plain(artifact)}, buffer)
+    return buffer.getbuffer()
+
+
+def decode(verified: Path) -> Artifact:
+    """This unpickles, so the file's checksum must have been checked. Arrays map the file."""
+    # Kernels would be compiled again for read-only arrays; copy-on-write pages are shared as well.
+    artifact: Artifact = _as_record(Artifact, joblib.load(verified, mmap_mode="c"))
+    return artifact
+
+
+def _as_plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return {name: _as_plain(part) for name, part in value._asdict().items()}  # type: ignore[attr-defined]
+    return value
+
+
+def _as_record(kind: Any, plain: Any) -> Any:
+    if isinstance(plain, dict):
+        parts = get_type_hints(kind).items()
+        return kind(**{name: _as_record(part, plain[name]) for name, part in parts})
+    return np.asarray(plain) if isinstance(plain, np.ndarray) else plain

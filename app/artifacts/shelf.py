@@ -1,0 +1,132 @@
+"""Where artifacts are kept: a folder, or anything that fsspec reaches."""
+
+import hashlib
+import os
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import fsspec
+from filelock import FileLock
+
+from app.artifacts.format import FORMAT, Artifact, decode, encode
+from app.errors import ConflictError, InvalidInputError
+from app.settings import Settings
+from app.store.registry import ModelRecord
+
+_OUR_FILE = re.compile(r"model-\d+-[0-9a-f]{12}\.joblib(\.partial)?")
+_CHUNK_BYTES = 1 << 20
+
+
+class DamagedArtifactError(ConflictError):
+    """Missing, truncated or altered."""
+
+
+class NewerArtifactError(ConflictError):
+    """Written by a later release."""
+
+
+def file_name(version: int, checksum: str) -> str:
+    """With the checksum in it, a trainer that has lost its lease can overwrite nothing."""
+    return f"model-{version}-{checksum[:12]}.joblib"
+
+
+class Shelf:
+    def __init__(self, settings: Settings) -> None:
+        self._copies = settings.data_dir / "cache"
+        given = settings.artifact_url
+        url = given.get_secret_value() if given else str(settings.data_dir.resolve() / "artifacts")
+        try:
+            self._files, self._folder = fsspec.core.url_to_fs(url, use_listings_cache=False)
+        except (ImportError, ValueError) as error:
+            raise InvalidInputError(f"TASTEMAKER_ARTIFACT_URL: {error}") from None
+        self._is_local = "file" in self._files.protocol
+
+    def save(self, version: int, artifact: Artifact) -> str:
+        """Returns the checksum. The file appears whole or not at all."""
+        content = encode(artifact)
+        checksum = hashlib.sha256(content).hexdigest()
+        path = self._path(version, checksum)
+        if not self._is_local:
+            self._files.pipe_file(path, bytes(content))  # object stores publish at once
+            return checksum
+        partial = Path(f"{path}.partial")
+        partial.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+        return checksum
+
+    def load(self, record: ModelRecord) -> Artifact:
+        """Maps a checked local copy, which this machine's workers share.
+
+        Mapping the shelf's own file would let later damage to it crash or mislead the service.
+        """
+        self._copies.mkdir(mode=0o700, parents=True, exist_ok=True)
+        copy = self._copies / f"{record.checksum}.copy"
+        with FileLock(self._copies / "lock"):
+            if copy.exists() and _checksum_of(copy) == record.checksum:
+                self.verify(record)
+            else:
+                copy.unlink(missing_ok=True)
+                try:
+                    with copy.open("wb") as file:
+                        self.verify(record, copy_to=file)
+                except BaseException:
+                    copy.unlink()
+                    raise
+            self._drop_copies(keep=copy)
+            return decode(copy)
+
+    def verify(self, record: ModelRecord, copy_to: BinaryIO | None = None) -> None:
+        name = f"The artifact of model {record.version}"
+        if record.format > FORMAT:
+            raise NewerArtifactError(f"{name} has format {record.format}. Upgrade Tastemaker.")
+        digest = hashlib.sha256()
+        try:
+            with self._files.open(self._path(record.version, record.checksum), "rb") as file:
+                while chunk := file.read(_CHUNK_BYTES):
+                    digest.update(chunk)
+                    if copy_to:
+                        copy_to.write(chunk)
+        except FileNotFoundError:
+            raise DamagedArtifactError(f"{name} is missing.") from None
+        if digest.hexdigest() != record.checksum:
+            raise DamagedArtifactError(f"{name} does not match its checksum.")
+
+    def names(self) -> set[str]:
+        with suppress(FileNotFoundError):
+            found = (path.rpartition("/")[2] for path in self._files.ls(self._folder, detail=False))
+            return set(filter(_OUR_FILE.fullmatch, found))
+        return set()
+
+    def remove(self, names: Collection[str]) -> None:
+        for name in names:
+            with suppress(FileNotFoundError):
+                self._files.rm_file(f"{self._folder}/{name}")
+
+    def drop_copies(self) -> None:
+        """Safe at any time: a process that maps a copy keeps its pages."""
+        if self._copies.exists():
+            with FileLock(self._copies / "lock"):
+                self._drop_copies(keep=None)
+
+    def _drop_copies(self, keep: Path | None) -> None:
+        for copy in self._copies.glob("*.copy"):
+            if copy != keep:
+                copy.unlink()
+
+    def _path(self, version: int, checksum: str) -> str:
+        return f"{self._folder}/{file_name(version, checksum)}"
+
+
+def _checksum_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

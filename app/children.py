@@ -1,0 +1,63 @@
+"""Starting Tastemaker's other processes, so that none outlives its parent."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+RESTART_PAUSE_SECONDS = 2
+STOP_WAIT_SECONDS = 5
+
+
+def start_trainer(*options: str) -> subprocess.Popen[bytes]:
+    # -P: a stray app.py in the working folder must not shadow the package.
+    command = [sys.executable, "-P", "-m", "trainer.cli", "run", "--child", *options]
+    # The child watches this pipe, which closes however the parent ends.
+    return subprocess.Popen(command, stdin=subprocess.PIPE)
+
+
+def stop(child: subprocess.Popen[bytes]) -> None:
+    child.terminate()
+    try:
+        child.communicate(timeout=STOP_WAIT_SECONDS)
+    except subprocess.TimeoutExpired:
+        child.kill()
+        child.communicate()
+
+
+@contextmanager
+def supervised_trainer(on_death: Callable[[int], None]) -> Iterator[None]:
+    stopping = threading.Event()
+
+    def supervise() -> None:
+        # The service gets the cores first while both start, and after a trainer has crashed.
+        while not stopping.wait(RESTART_PAUSE_SECONDS / 4):
+            child = start_trainer()
+            while child.poll() is None and not stopping.wait(0.2):
+                pass
+            stop(child)
+            if not stopping.wait(RESTART_PAUSE_SECONDS):
+                on_death(child.returncode)
+
+    supervisor = threading.Thread(target=supervise, daemon=True)
+    supervisor.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        supervisor.join()
+
+
+def terminate_after(wait_for_parent: Callable[[], object]) -> None:
+    """Shut this process down, as SIGTERM would, once its parent is gone."""
+
+    def watch() -> None:
+        wait_for_parent()
+        os.kill(os.getpid(), signal.SIGTERM)
+        threading.Event().wait(STOP_WAIT_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,102 @@
+"""`tastemaker demo`."""
+
+import os
+import socket
+import tempfile
+import threading
+import time
+from contextlib import chdir, closing, suppress
+from itertools import product
+
+import click
+
+from app.cli.serve import check_port, run_service
+from app.cli.train import train_and_describe
+from app.keys import Keyring
+from app.live.loader import load_engine
+from app.live.warmup import warm_up
+from app.settings import PREFIX, Settings, load_settings
+from app.store.database import Database
+from app.store.schema import open_database
+from app.store.upserts import ITEMS, RATINGS, TRUST
+from app.store.writes import Upsert, commit_writes
+from app.synthetic import generate
+
+CATEGORIES = "Adventure Animation Comedy Crime Documentary Drama Fantasy "
+    "History Horror Music Mystery Romance"
+_FIRST_WORDS = (
+    "Amber Broken Copper Distant Electric Frozen Golden Hidden Iron Last Midnight Northern "
+    "Paper Quiet Restless Silver Twelfth Velvet Wandering Winter"
+)
+_LAST_WORDS = (
+    "Archive Bridge Carnival Compass Desert Engine Garden Harbour Island Journey Kingdom Lantern "
+    "Letter Meadow Mirror Orchard Parade River Signal Station Summit Tide Valley Voyage Window"
+)
+
+
+@click.command()
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+def demo(port: int) -> None:
+    """Try it on a synthetic community, in a temporary folder."""
+
+    check_port("127.0.0.1", port)
+    # Neither the environment nor a .env file may point the demo at real data.
+    for name in [name for name in os.environ if name.upper().startswith(PREFIX)]:
+        del os.environ[name]
+    with tempfile.TemporaryDirectory(prefix="tastemaker-demo-") as folder, chdir(folder):
+        os.environ |= {f"{PREFIX}DATA_DIR": folder, f"{PREFIX}LOG_LEVEL": "warning"}
+        settings = load_settings()
+        click.echo("Training on a synthetic community. A first run also compiles, once.")
+        with closing(open_database(settings)) as database:
+            _fill(database)
+            compiling = threading.Thread(target=_compile_serving, args=(database, settings))
+            compiling.start()
+            click.echo(train_and_describe(database, None, {}))
+            compiling.join()
+        keyring = Keyring(settings)
+        welcome = (port, keyring.keys("api")[0], keyring.keys("admin")[0])
+        threading.Thread(target=_welcome, args=welcome, daemon=True).start()
+        run_service("127.0.0.1", port, workers=1, trainer=True)
+
+
+def _fill(database: Database) -> None:
+
+    titles = [f"The {a} {b}" for a, b in product(_FIRST_WORDS.split(), _LAST_WORDS.split())]
+    categories = CATEGORIES.split()
+    data = generate(rating_count=20_000, user_count=800, item_count=len(titles), edge_count=5000)
+    ratings = [
+        {"user_id": f"user-{user}", "item_id": f"film-{item}", "rating": rating}
+        for user, item, rating in zip(*(part.tolist() for part in data.ratings), strict=True)
+    ]
+    edges = [
+        {"truster_id": f"user-{truster}", "trustee_id": f"user-{trustee}"}
+        for truster, trustee, _ in zip(*(part.tolist() for part in data.trust), strict=True)
+    ]
+    items = [
+        {"item_id": f"film-{item}", "title": title, "categories": [categories[group], "Synthetic"]}
+        for item, (title, group) in enumerate(zip(titles, data.categories.targets, strict=True))
+    ]
+    commit_writes(database, [Upsert(RATINGS, ratings), Upsert(TRUST, edges), Upsert(ITEMS, items)])
+
+
+def _compile_serving(database: Database, settings: Settings) -> None:
+    """On the core that the trainer leaves idle while it compiles its own kernels."""
+
+    warm_up(load_engine(database, settings))
+
+
+def _welcome(port: int, api_key: str, admin_key: str) -> None:
+
+    while True:
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            break
+        time.sleep(0.1)
+    url = f"http://127.0.0.1:{port}"
+    click.echo(
+        f"\nAsk for a list:\n"
+        f"  curl -H 'Authorization: Bearer {api_key}' "
+        f"'{url}/users/user-1/recommendations?n=3&explain=true'\n\n"
+        f"Dashboard: {url}/dashboard#key={admin_key}\n"
+        f"API docs:  {url}/docs\n\n"
+        "All of this data is synthetic. Ctrl-C stops the demo and deletes it."
+    )

@@ -1,0 +1,55 @@
+"""What the engine answers with. The API sends these as they are."""
+
+from typing import Annotated, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+ModelVersion = Annotated[int | None, Field(description="Null until a model has been trained.")]
+Interval = Annotated[
+    list[float], Field(min_length=2, max_length=2, description="Holds 90% of real ratings.")
+]
+
+
+class NamedItem(TypedDict):
+    item_id: str
+    title: str | None
+
+
+class Reason(TypedDict):
+    kind: str
+    text: str
+    weight: Annotated[float, Field(description="How far this raised the score.")]
+    items: NotRequired[Annotated[list[NamedItem], Field(description="Rated by this user.")]]
+    count: NotRequired[Annotated[int, Field(description="Trusted people who liked the item.")]]
+    users: NotRequired[Annotated[list[str], Field(description="Only if the operator allows it.")]]
+
+
+class ScoredItem(NamedItem):
+    score: Annotated[float, Field(description="Orders this list, and means nothing outside it.")]
+
+
+class ListedItem(ScoredItem):
+    predicted_rating: float
+    reasons: NotRequired[list[Reason]]
+
+
+class Listing(TypedDict):
+    user_id: str | None
+    model_version: ModelVersion
+    strategy: str
+    items: list[ListedItem]
+    next_cursor: Annotated[str | None, Field(description="Send as `cursor` for the next page.")]
+
+
+class Prediction(TypedDict):
+    user_id: str
+    item_id: str
+    predicted_rating: float
+    interval: Interval
+    basis: str
+
+
+class ScoredUser(TypedDict):
+    user_id: str
+    score: float

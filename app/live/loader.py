@@ -1,0 +1,107 @@
+"""Building an engine that is up to date: the best usable artifact, plus all written since."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import structlog
+
+from app.arrays import Scale
+from app.artifacts.format import Artifact
+from app.artifacts.shelf import Shelf
+from app.engine.community import pack_community
+from app.engine.engine import Engine
+from app.engine.factors import untrained_model
+from app.engine.names import unpack_texts
+from app.engine.ranking import untrained_ranker
+from app.settings import Settings
+from app.store.changelog import read_commits
+from app.store.database import Database
+from app.store.registry import ModelRecord, read_models
+from app.store.snapshot import read_snapshot
+from app.store.state import read_state
+
+log = structlog.get_logger()
+
+
+class Opened(NamedTuple):
+    record: ModelRecord
+    artifact: Artifact
+
+
+@dataclass
+class Position:
+    """An engine, and how far it has followed the database."""
+
+    engine: Engine
+    opened: Opened | None
+    revision: int
+    written: int
+    has_gap: bool = False  # some write up to `revision` is missing
+
+
+def load_engine(database: Database, settings: Settings) -> Engine:
+    shelf = Shelf(settings)
+    opened = open_best_model(database, shelf, held=None)
+    shelf.drop_copies()
+    return catch_up(database, opened, settings.change_limit).engine
+
+
+def open_best_model(database: Database, shelf: Shelf, held: Opened | None) -> Opened | None:
+    """The active model if it loads, else the one in memory, else the newest that loads."""
+    with database.reading() as connection:
+        records = read_models(connection)
+
+    def is_held(record: ModelRecord) -> bool:
+        return held is not None and identity(record) == identity(held.record)
+
+    usable = [
+        record for record in records if record.active or is_held(record) or not record.refusal
+    ]
+    for record in sorted(usable, key=lambda record: (not record.active, not is_held(record))):
+        if is_held(record):
+            return held
+        try:
+            return Opened(record, shelf.load(record))
+        except Exception as error:  # each kind of artifact store has errors of its own
+            log.error("artifact_unusable", version=record.version, cause=str(error))
+    return None
+
+
+def identity(record: ModelRecord) -> tuple[int, str]:
+    """Erasure rewrites an artifact under the same version."""
+    return record.version, record.checksum
+
+
+def catch_up(database: Database, opened: Opened | None, change_limit: int) -> Position:
+    """Replays the log where it is whole and short, and otherwise reads the tables."""
+    if opened is None:
+        snapshot = read_snapshot(database)
+        data = snapshot.data
+        values = data.ratings.values
+        mean = float(values.mean(dtype=float)) if len(values) else sum(data.scale) / 2
+        model = untrained_model(data.scale, mean)
+        engine = Engine(pack_community(snapshot), model, untrained_ranker(), None)
+        return Position(engine, None, snapshot.revision, snapshot.written)
+
+    record, (community, model, ranker) = opened
+    with database.reading() as connection:
+        now = read_state(connection)
+        # Erasure edits the log and the artifacts together, so they must be of one moment.
+        unchanged = identity(record) in map(identity, read_models(connection))
+        short = now.written - record.written <= change_limit
+        commits = read_commits(connection, record.revision, now, change_limit) if short else []
+    revision, written = now.revision, now.written
+    if not unchanged or len(commits) != now.revision - record.revision:
+        known = (community.users, community.items, community.categories)
+        snapshot = read_snapshot(database, *(unpack_texts(names.texts) for names in known))
+        community, commits = pack_community(snapshot), []
+        revision, written = snapshot.revision, snapshot.written
+    engine = Engine(community, model, ranker, record.version)
+    for commit in commits:
+        engine.community.apply(commit.changes)
+    set_scale(engine, now.scale)
+    return Position(engine, opened, revision, written)
+
+
+def set_scale(engine: Engine, scale: Scale) -> None:
+    engine.model = engine.model._replace(low=float(scale.low), high=float(scale.high))

@@ -1,0 +1,49 @@
+"""The `tastemaker-trainer` command."""
+
+import os
+import signal
+import sys
+
+import click
+
+from app.cli.terminal import Commands
+
+CHILD_NICENESS = 5  # beside a service, requests come first
+
+
+@click.group(
+    cls=Commands,
+    sources={
+        "run": "trainer.cli:run",
+        "evaluate": "trainer.evaluation.commands:evaluate",
+        "tune": "trainer.evaluation.commands:tune",
+    },
+)
+def main() -> None:
+    """Train, compare and tune Tastemaker's models."""
+
+
+@click.command()
+@click.option("--child", is_flag=True, hidden=True, help="End when standard input closes.")
+@click.option("--jobs-only", is_flag=True, hidden=True, help="Queue no job, and keep quiet.")
+def run(child: bool, jobs_only: bool) -> None:
+    """Take jobs from the database, retrain when due, and erase and prune."""
+    from app.children import terminate_after
+    from app.logs import configure_logs
+    from app.settings import load_settings
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    if child:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
+        terminate_after(lambda: os.read(0, 1))
+        os.nice(0 if jobs_only else CHILD_NICENESS)
+    settings = load_settings()
+    configure_logs("critical" if jobs_only else settings.log_level)
+
+    from trainer.process import Trainer
+
+    Trainer(settings, jobs_only=jobs_only).run()
+
+
+if __name__ == "__main__":
+    main(prog_name="tastemaker-trainer")

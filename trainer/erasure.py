@@ -1,0 +1,53 @@
+"""Removing deleted users from the change log and from every artifact that is kept."""
+
+from collections.abc import Mapping
+
+import structlog
+
+from app.artifacts.format import Artifact
+from app.artifacts.shelf import DamagedArtifactError, Shelf
+from app.engine import community, factors, ranking
+from app.engine.graph import UNKNOWN
+from app.engine.names import LiveNames
+from app.store.database import Database
+from app.store.erasures import empty_write_ahead_log, scrub_log
+from app.store.lease import require_lease
+from app.store.registry import ModelRecord, read_models, set_checksum
+
+log = structlog.get_logger()
+
+
+def erase(database: Database, shelf: Shelf, holder: str, due: Mapping[str, int]) -> None:
+    """Leaves the old files for the next sweep, since the registry no longer names them."""
+    with database.reading() as connection:
+        records = read_models(connection)
+    checksums = {record.version: _rewrite(shelf, record, due) for record in records}
+    shelf.drop_copies()
+    with database.writing() as connection:
+        require_lease(connection, holder)
+        for version, checksum in checksums.items():
+            set_checksum(connection, version, checksum)
+        scrub_log(connection, due)
+    empty_write_ahead_log(database)
+    log.info("users_erased", count=len(due))
+
+
+def _rewrite(shelf: Shelf, record: ModelRecord, due: Mapping[str, int]) -> str:
+    """Returns the checksum that the model has from now on."""
+    user_ids = [user_id for user_id, revision in due.items() if revision > record.revision]
+    if not user_ids:
+        return record.checksum
+    try:
+        old = shelf.load(record)
+    except DamagedArtifactError:
+        return ""  # it cannot be cleaned, so it is given up, also by services that hold it
+    rows = LiveNames(old.community.users).rows(user_ids)
+    rows = rows[rows != UNKNOWN]
+    if not len(rows):
+        return record.checksum
+    cleaned = Artifact(
+        community.without_users(old.community, rows),
+        factors.without_users(old.model, rows),
+        ranking.without_users(old.ranker, rows),
+    )
+    return shelf.save(record.version, cleaned)

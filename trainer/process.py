@@ -1,0 +1,105 @@
+"""The trainer's main loop, and the heartbeat that keeps its lease."""
+
+import threading
+import time
+import uuid
+from contextlib import suppress
+
+import structlog
+
+from app.artifacts.shelf import Shelf
+from app.errors import UnavailableError
+from app.settings import Settings
+from app.store.jobs import JobStoppedError, claim_job, update_job
+from app.store.lease import LeaseLostError, release_lease, take_lease
+from app.store.schema import open_database
+from trainer.job import Progress, run_job
+from trainer.upkeep import Upkeep
+from trainer.workers import Threads
+
+POLL_SECONDS = 0.2
+BEAT_SECONDS = 0.25
+RENEW_SECONDS = 2
+UPKEEP_SECONDS = 1
+PAUSE_AFTER_ERROR_SECONDS = 2
+
+log = structlog.get_logger()
+
+
+class Trainer:
+    def __init__(self, settings: Settings, *, jobs_only: bool) -> None:
+        self._settings, self._jobs_only = settings, jobs_only
+        self._database, self._shelf = open_database(settings), Shelf(settings)
+        self._holder = uuid.uuid4().hex
+        self._upkeep = Upkeep(self._database, settings, self._shelf, self._holder)
+        self._upkeep_at = 0.0
+        self._threads = Threads()
+        self._leading, self._stopping = threading.Event(), threading.Event()
+        self._progress: Progress | None = None
+
+    def run(self) -> None:
+        """Until a signal raises out of it. A job that is cut short is run again."""
+        heartbeat = threading.Thread(target=self._beat, daemon=True)
+        heartbeat.start()
+        try:
+            while True:
+                self._leading.wait()
+                try:
+                    self._turn()
+                except LeaseLostError:
+                    time.sleep(POLL_SECONDS)
+                except UnavailableError as error:
+                    log.error("database_lost", cause=str(error))
+                    time.sleep(PAUSE_AFTER_ERROR_SECONDS)
+        finally:
+            self._stopping.set()
+            heartbeat.join()
+            with suppress(UnavailableError):
+                release_lease(self._database, self._holder)
+
+    def _turn(self) -> None:
+        job = claim_job(self._database, self._holder)
+        if job is None:
+            time.sleep(POLL_SECONDS)
+        else:
+            self._progress = Progress(job)
+            try:
+                run_job(self._database, self._settings, self._shelf, self._threads, self._progress)
+            except JobStoppedError:
+                log.info("job_stopped", job_id=job.id)
+            finally:
+                self._progress = None
+        if job or time.monotonic() >= self._upkeep_at:
+            self._upkeep_at = time.monotonic() + UPKEEP_SECONDS
+            self._keep_up(after_job=job is not None)
+
+    def _keep_up(self, *, after_job: bool) -> None:
+        try:
+            self._upkeep.tidy(after_job=after_job)
+        except (LeaseLostError, UnavailableError):
+            raise
+        except Exception:  # a full disk, say, must not also stop the jobs
+            log.exception("upkeep_failed")
+            self._upkeep_at += 30
+        if not self._jobs_only:
+            self._upkeep.queue_if_due()
+
+    def _beat(self) -> None:
+        renew_at = 0.0
+        while True:
+            with suppress(UnavailableError):
+                if time.monotonic() >= renew_at or not self._leading.is_set():
+                    leading = take_lease(self._database, self._holder)
+                    (self._leading.set if leading else self._leading.clear)()
+                    renew_at = time.monotonic() + RENEW_SECONDS
+                if progress := self._progress:
+                    self._publish(progress)
+            if self._stopping.wait(BEAT_SECONDS):
+                return
+
+    def _publish(self, progress: Progress) -> None:
+        try:
+            with self._database.writing() as connection:
+                update_job(connection, progress.job, progress=progress.done, stage=progress.stage)
+        except JobStoppedError:
+            progress.stopped = True

@@ -1,0 +1,59 @@
+"""When to train without being asked."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from app.settings import Settings
+from app.store.jobs import UNFINISHED, Job
+from app.store.registry import ModelRecord
+
+FEWEST_CHANGES = 20
+REST_PER_SECOND_TRAINED = 4  # so that training takes at most a fifth of the time
+REST_AFTER_FAILURE_SECONDS = 900
+SETTLE_SECONDS = 3  # a first model waits for a pause in the writes,
+FIRST_MODEL_SECONDS = 60  # but no longer than this
+
+
+class Situation(NamedTuple):
+    now: float
+    written: int
+    quiet_for: float  # seconds since the last write
+    rated_for: float | None  # seconds since ratings were first seen; None if there are none
+    jobs: Sequence[Job]  # newest first, as are the models
+    models: Sequence[ModelRecord]
+    trained_size: int  # ratings and edges behind the newest model
+    active_is_damaged: bool
+
+
+def training_is_due(settings: Settings, seen: Situation) -> bool:
+    if not settings.auto_train or seen.rated_for is None or _is_resting(settings, seen):
+        return False
+    if not seen.models:
+        return seen.quiet_for >= SETTLE_SECONDS or seen.rated_for >= FIRST_MODEL_SECONDS
+    if any(record.pinned for record in seen.models):
+        return False
+    newest = seen.models[0]  # also one that the gate refused: the same data would be refused again
+    changed = seen.written - newest.written
+    return (
+        seen.active_is_damaged
+        or changed >= max(settings.retrain_share * seen.trained_size, FEWEST_CHANGES)
+        or (changed > 0 and seen.now - newest.created_at >= settings.retrain_hours * 3600)
+    )
+
+
+def _is_resting(settings: Settings, seen: Situation) -> bool:
+    if not seen.jobs:
+        return False
+    last = seen.jobs[0]
+    if last.status in UNFINISHED or last.finished_at is None:
+        return True
+    if last.status == "succeeded":
+        took = last.finished_at - (last.started_at or last.finished_at)
+        rest = settings.retrain_pause_seconds and max(
+            settings.retrain_pause_seconds, REST_PER_SECOND_TRAINED * took
+        )
+    elif last.automatic:
+        rest = REST_AFTER_FAILURE_SECONDS
+    else:
+        rest = settings.retrain_pause_seconds if seen.models else 0
+    return seen.now - last.finished_at < rest
