@@ -7,6 +7,7 @@ from app.settings import PREFIX, Settings
 from app.store.schema import open_database
 from tests.support.needs import require
 from tests.support.postgres import Postgres, find_binaries
+from tests.support.service import Site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -43,3 +44,16 @@ def database(settings):
     opened = open_database(settings)
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def site(database_url, tmp_path):
+    """On each database. `sqlite_site` is for what does not depend on one."""
+    with Site(tmp_path, database_url=database_url) as running:
+        yield running
+
+
+@pytest.fixture
+def sqlite_site(tmp_path):
+    with Site(tmp_path) as running:
+        yield running

@@ -22,8 +22,10 @@ from app.store.upserts import ITEMS, RATINGS, TRUST
 from app.store.writes import Upsert, commit_writes
 from app.synthetic import generate
 
-CATEGORIES = "Adventure Animation Comedy Crime Documentary Drama Fantasy "
-    "History Horror Music Mystery Romance"
+CATEGORIES = (
+    "Adventure Animation Comedy Crime Documentary Drama Fantasy History Horror Music Mystery "
+    "Romance"
+)
 _FIRST_WORDS = (
     "Amber Broken Copper Distant Electric Frozen Golden Hidden Iron Last Midnight Northern "
     "Paper Quiet Restless Silver Twelfth Velvet Wandering Winter"
