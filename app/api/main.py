@@ -16,9 +16,10 @@ from starlette.exceptions import HTTPException
 from app.api.access import SECURITY_SCHEMES
 from app.api.gateway import Gateway
 from app.api.problems import Problem, as_problem
-from app.api.routes import health, jobs, lists, models, predictions, stored, writes
+from app.api.routes import health, insight, jobs, lists, models, predictions, stored, writes
 from app.api.service import Service
 from app.children import terminate_after
+from app.dashboard import pages
 from app.errors import TastemakerError
 from app.logs import configure_logs
 from app.settings import load_settings
@@ -30,9 +31,11 @@ ROUTERS = (
     stored.router,
     jobs.router,
     models.router,
+    insight.router,
     writes.admin_router,
     health.router,
     health.metrics_router,
+    pages.router,
 )
 
 

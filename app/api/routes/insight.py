@@ -1,0 +1,240 @@
+"""What an operator wants to see of the data. Ids go in the query: a browser rewrites `/../`."""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import Query, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from app.api.access import ADMIN, keyed_router
+from app.api.problems import documented
+from app.api.schemas import INTEGER_LIMIT, LIST_LIMIT
+from app.api.service import service_of
+from app.arrays import Floats
+from app.dashboard import census
+from app.dashboard.census import Bar
+from app.dashboard.search import search
+from app.engine.answers import NamedItem
+from app.engine.graph import CATEGORIES, DISMISSED, RATED, RATERS, TRUSTED_BY, TRUSTS, UNKNOWN
+from app.engine.live import LiveCommunity
+from app.engine.patching import read_row
+from app.errors import InvalidInputError, NotFoundError
+from app.rules import ID_LENGTH_LIMIT, Name, from_microseconds
+from app.store.insight import Order, read_ratings
+
+router = keyed_router(ADMIN, "Insight")
+
+Words = Annotated[str, Query(max_length=ID_LENGTH_LIMIT, description="Case and accents aside.")]
+Count = Annotated[int, Query(ge=1, le=LIST_LIMIT)]
+
+
+class RatingScale(TypedDict):
+    low: float
+    high: float
+
+
+class Overview(TypedDict):
+    users: Annotated[int, Field(description="With a rating, a dismissal or an edge.")]
+    items: Annotated[int, Field(description="Rated or available.")]
+    ratings: int
+    edges: int
+    rating_histogram: list[Bar]
+    users_by_ratings: list[Bar]
+    items_by_ratings: list[Bar]
+
+
+class Rated(TypedDict):
+    ratings: int
+    mean_rating: float | None
+
+
+class UserSummary(Rated):
+    user_id: str
+    trusts: int
+    trusted_by: int
+
+
+class ItemSummary(NamedItem, Rated):
+    categories: list[str]
+    available: bool
+
+
+class FoundUsers(TypedDict):
+    users: list[UserSummary]
+
+
+class FoundItems(TypedDict):
+    items: list[ItemSummary]
+
+
+class Trustee(TypedDict):
+    user_id: str
+    weight: float
+
+
+class UserProfile(UserSummary):
+    rating_histogram: list[Bar]
+    trustees: Annotated[list[Trustee], Field(description=f"The first {LIST_LIMIT}.")]
+
+
+class ItemProfile(ItemSummary):
+    rating_histogram: list[Bar]
+
+
+class TitledRating(NamedItem):
+    user_id: str
+    rating: float
+    timestamp: datetime
+
+
+class TitledRatings(TypedDict):
+    ratings: list[TitledRating]
+
+
+@router.get("/insight/scale")
+async def rating_scale(request: Request) -> RatingScale:
+    """The lowest and the highest rating that may be given."""
+    low, high = service_of(request).follower.position.engine.scale
+    return {"low": low, "high": high}
+
+
+@router.get("/insight/overview")
+async def overview(request: Request) -> Overview:
+    """Counts and histograms of all the data, recent writes included."""
+    engine = service_of(request).follower.position.engine
+    live = engine.community
+    users, items, values = census.users_of(live), census.items_of(live), census.rating_values(live)
+    edges = census.row_lengths(live.graph, TRUSTS, len(live.users))
+
+    def summarise() -> Overview:
+        return {
+            "users": int(users.exists.sum()),
+            "items": int(items.exists.sum()),
+            "ratings": int(users.ratings.sum()),
+            "edges": int(edges.sum()),
+            "rating_histogram": census.rating_histogram(values.gather(), engine.scale),
+            "users_by_ratings": census.count_histogram(users),
+            "items_by_ratings": census.count_histogram(items),
+        }
+
+    return await asyncio.to_thread(summarise)
+
+
+@router.get("/insight/users")
+async def find_users(request: Request, q: Words = "", n: Count = 20) -> FoundUsers:
+    """Users whose id holds every word of `q`: an exact id first, then those who rated most."""
+    live = service_of(request).follower.position.engine.community
+    rows = await search(census.users_of(live), live.users.__getitem__, q, live.users.row(q), n)
+    return {"users": [_user_summary(live, row) for row in rows]}
+
+
+@router.get("/insight/items")
+async def find_items(request: Request, q: Words = "", n: Count = 20) -> FoundItems:
+    """Items whose title or id holds every word of `q`: an exact id first, then the most rated."""
+    live = service_of(request).follower.position.engine.community
+
+    def text_of(item: int) -> str:
+        return f"{live.titles[item]} {live.items[item]}"
+
+    rows = await search(census.items_of(live), text_of, q, live.items.row(q), n)
+    return {"items": [_item_summary(live, row) for row in rows]}
+
+
+@router.get("/insight/user", responses=documented(404))
+async def user_profile(request: Request, user_id: Name) -> UserProfile:
+    """How one user rates, and whom they trust."""
+    engine = await service_of(request).follower.engine_for(0, (user_id,))
+    live = engine.community
+    user = live.users.row(user_id)
+    relations = (RATED, TRUSTS, TRUSTED_BY, DISMISSED)
+    if not any(len(read_row(live.graph, relation, user)[0]) for relation in relations):
+        raise NotFoundError("There is no such user.")
+    trustees, weights = (part[:LIST_LIMIT].tolist() for part in read_row(live.graph, TRUSTS, user))
+    return {
+        **_user_summary(live, user),
+        "rating_histogram": census.rating_histogram(
+            read_row(live.graph, RATED, user)[1], engine.scale
+        ),
+        "trustees": [
+            {"user_id": live.users[trustee], "weight": round(weight, 6)}
+            for trustee, weight in zip(trustees, weights, strict=True)
+        ],
+    }
+
+
+@router.get("/insight/item", responses=documented(404))
+async def item_profile(request: Request, item_id: Name) -> ItemProfile:
+    """How one item is rated."""
+    engine = service_of(request).follower.position.engine
+    live = engine.community
+    item = live.items.row(item_id)
+    ratings = read_row(live.graph, RATERS, item)[1]
+    if item == UNKNOWN or not (len(ratings) or live.graph.listable[item] or live.titles[item]):
+        raise NotFoundError("There is no such item.")
+    histogram = census.rating_histogram(ratings, engine.scale)
+    return {**_item_summary(live, item), "rating_histogram": histogram}
+
+
+@router.get("/insight/ratings")
+async def browse_ratings(
+    request: Request,
+    user_id: Name | None = None,
+    item_id: Name | None = None,
+    order: Order = "newest",
+    offset: Annotated[int, Query(ge=0, le=INTEGER_LIMIT)] = 0,
+    n: Count = 20,
+) -> TitledRatings:
+    """The ratings of one user or one item, with titles."""
+    ids = {name: id_ for name, id_ in (("user_id", user_id), ("item_id", item_id)) if id_}
+    if not ids:
+        raise InvalidInputError("Give a user_id or an item_id.")
+    service = service_of(request)
+
+    def read() -> Sequence[Any]:
+        with service.database.reading() as connection:
+            return read_ratings(connection, ids, order, offset, n)
+
+    rows = await run_in_threadpool(read)
+    live = service.follower.position.engine.community
+    items = live.items.rows([row.item_id for row in rows]).tolist()
+    return {
+        "ratings": [
+            {
+                "user_id": row.user_id,
+                "item_id": row.item_id,
+                "title": None if item == UNKNOWN else live.titles[item] or None,
+                "rating": row.rating,
+                "timestamp": from_microseconds(row.timestamp),
+            }
+            for row, item in zip(rows, items, strict=True)
+        ]
+    }
+
+
+def _rated(ratings: Floats) -> Rated:
+    mean = round(float(ratings.mean(dtype=float)), 4) if len(ratings) else None
+    return {"ratings": len(ratings), "mean_rating": mean}
+
+
+def _user_summary(live: LiveCommunity, user: int) -> UserSummary:
+    return {
+        "user_id": live.users[user],
+        **_rated(read_row(live.graph, RATED, user)[1]),
+        "trusts": len(read_row(live.graph, TRUSTS, user)[0]),
+        "trusted_by": len(read_row(live.graph, TRUSTED_BY, user)[0]),
+    }
+
+
+def _item_summary(live: LiveCommunity, item: int) -> ItemSummary:
+    categories = read_row(live.graph, CATEGORIES, item)[0].tolist()
+    return {
+        "item_id": live.items[item],
+        "title": live.titles[item] or None,
+        **_rated(read_row(live.graph, RATERS, item)[1]),
+        "categories": [live.categories[category] for category in categories],
+        "available": bool(live.graph.listable[item]),
+    }
