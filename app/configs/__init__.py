@@ -11,6 +11,14 @@ from app.errors import InvalidInputError
 
 CONFIGS: dict[str, type[ModelConfig]] = {
     "svd": classic.SvdConfig,
+    "pmf": classic.PmfConfig,
+    "cpmf": classic.CpmfConfig,
+    "bpmf": classic.BpmfConfig,
+    "cbpmf": classic.CbpmfConfig,
+    "trust_pmf": classic.TrustPmfConfig,
+    "uniform": classic.UniformConfig,
+    "global_mean": classic.GlobalMeanConfig,
+    "mean_of_means": classic.MeanOfMeansConfig,
 }
 DEFAULT_MODEL = "svd"
 

@@ -4,6 +4,8 @@ A system is a symmetric matrix held in its lower triangle. Index 0 is the target
 follow, so the Gram matrix of rows [target, design] is the normal equations with their right side.
 """
 
+from typing import cast
+
 import numpy as np
 
 from app.arrays import Floats
@@ -20,7 +22,7 @@ from trainer.kernels.lanes import (
     total,
 )
 
-START = np.int64(0)  # an offset; numba compiles a callee anew for each Python literal
+START = cast(int, np.int64(0))  # numba would compile a callee anew for a Python literal
 UNROLL = 4  # `add_gram` reads up to this many rows past its count, and they must be zero
 
 
@@ -30,17 +32,6 @@ def dot(left: Floats, left_at: int, right: Floats, right_at: int, width: int) ->
     for k in range(0, width, LANES):
         sums = multiply_add(load(left, left_at + k), load(right, right_at + k), sums)
     return total(sums)
-
-
-@inner
-def add_scaled(
-    target: Floats, target_at: int, scale: np.float32, source: Floats, source_at: int, width: int
-) -> None:
-    for k in range(0, width, LANES):
-        summed = multiply_add(
-            repeat(scale), load(source, source_at + k), load(target, target_at + k)
-        )
-        store(target, target_at + k, summed)
 
 
 @inner

@@ -10,7 +10,6 @@ or, given a generator, is drawn from the Gaussian with half of that as its negat
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from app.arrays import Doubles, Floats
 from trainer.kernels.lanes import aligned_zeros, padded
@@ -43,7 +42,7 @@ def solve_rows(
     precision: Floats | Doubles,
     *,
     means: Floats | Doubles | None = None,
-    per_rating: ArrayLike = 0.0,
+    per_rating: Floats | Doubles | float = 0.0,
     noise_precision: float = 1.0,
     biased: bool = False,
     generator: np.random.Generator | None = None,
@@ -66,12 +65,12 @@ def pose(
     partners: Floats,
     precision: Floats | Doubles,
     *,
-    per_rating: ArrayLike = 0.0,
+    per_rating: Floats | Doubles | float = 0.0,
     noise_precision: float = 1.0,
     biased: bool = False,
     generator: np.random.Generator | None = None,
 ) -> Problem:
-    """With `biased`, all vectors end in a bias: a partner's is the offset, and 1 takes its place."""
+    """With `biased`, vectors end in a bias: a partner's is the offset, and 1 takes its place."""
     size = len(precision)
     width = padded(size + 1)
     lower = np.linalg.cholesky(precision.astype(np.float64))
@@ -102,7 +101,7 @@ def solve_block(
     if means is not None:
         vectors[:] = means.astype(np.float32, copy=False) @ problem.whiten
     draws = problem.seed is not None
-    state = np.random.SeedSequence([problem.seed or 0, block.number]).generate_state(1, np.uint64)
+    state = np.random.PCG64([problem.seed or 0, block.number]).random_raw(1)
     solve_whitened(
         *block.rows,
         weights,

@@ -9,13 +9,21 @@ from threadpoolctl import threadpool_limits
 from app.configs.base import ModelConfig
 from app.engine.dataset import Dataset
 from app.errors import TrainingError
-from trainer.models import svd
+from trainer.models import baselines, bpmf, cbpmf, cpmf, pmf, svd, trust_pmf
 from trainer.models.base import Fit
 from trainer.models.curve import DivergedError
 from trainer.run import Run
 
 MODELS: dict[str, Callable[[Any, Dataset, Run], Fit]] = {
     "svd": svd.fit,
+    "pmf": pmf.fit,
+    "cpmf": cpmf.fit,
+    "bpmf": bpmf.fit,
+    "cbpmf": cbpmf.fit,
+    "trust_pmf": trust_pmf.fit,
+    "uniform": baselines.fit_uniform,
+    "global_mean": baselines.fit_global_mean,
+    "mean_of_means": baselines.fit_mean_of_means,
 }
 
 

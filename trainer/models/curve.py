@@ -9,6 +9,8 @@ from app.errors import TrainingError
 from trainer.evaluation.metrics import rmse
 from trainer.run import Run
 
+RUNAWAY = 2.0
+
 
 class DivergedError(TrainingError):
     def __str__(self) -> str:
@@ -32,3 +34,9 @@ class Curve:
             figures["validation_rmse"] = rmse(self._data, watched, model())
         self.points.append({"epoch": len(self.points) + 1, **figures})
         self._run.report(len(self.points) / self._epochs)
+
+    def finish(self, start: float) -> list[dict[str, float]]:
+        """The points of a minimisation, which must not end far above the objective's `start`."""
+        if self.points[-1]["objective"] > RUNAWAY * (start + 1):
+            raise DivergedError
+        return self.points
