@@ -1,46 +1,145 @@
-"""`tastemaker import`."""
+"""`tastemaker import` and `tastemaker export`. What is slow to load is imported when needed."""
 
-import csv
-import gzip
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
-COLUMNS = {
-    "ratings": ("user_id", "item_id", "rating", "timestamp"),
-    "trust": ("truster_id", "trustee_id", "weight"),
-    "items": ("item_id", "title", "categories"),
-}
+from app.cli.terminal import progress_bar
+
+_TABLES = ["ratings", "trust", "items"]
+_FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+
+
+def _separator(_context: object, _option: object, text: str | None) -> str | None:
+    if text is not None and (not text or set(text) & set('"\r\n')):
+        raise click.BadParameter("give a name such as tab, or the characters between two cells")
+    return "tab" if text == r"\t" else text
 
 
 @click.command("import")
-@click.argument("kind", type=click.Choice(list(COLUMNS)))
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def import_command(kind: str, file: Path) -> None:
-    """Load ratings, trust or items from a plain file."""
-    from pydantic import TypeAdapter
+@click.argument("kind", type=click.Choice(_TABLES))
+@click.argument("file", type=_FILE)
+@click.option(
+    "--columns",
+    metavar="NAMES",
+    help="The columns in the file's order (item_id,user_id,-,rating), or by header (rating=Stars).",
+)
+@click.option("--header/--no-header", default=None, help="Whether a row names the columns.")
+@click.option("--separator", callback=_separator, help="comma, tab, space, or any characters.")
+@click.option("--encoding", help="For text that is not UTF-8, UTF-16 or Windows-1252.")
+@click.option(
+    "--dates",
+    type=click.Choice(["day-first", "month-first", "epoch", "spreadsheet"]),
+    help="How to read 01/02/2024, or 45000.",
+)
+@click.option("--sheet", help="The sheet of a workbook.")
+@click.option("--skip-bad-rows", is_flag=True, help="Load the rest, and write these to a file.")
+@click.option("--rejects", type=_FILE, help="That file.  [default: ./FILE.rejects.csv]")
+@click.option("--dry-run", is_flag=True, help="Only report.")
+def import_command(
+    kind: str, file: Path, skip_bad_rows: bool, rejects: Path | None, dry_run: bool, **reading: Any
+) -> None:
+    """Load ratings, trust or items from FILE, whole or not at all.
 
-    from app import rules
-    from app.errors import InvalidInputError
+    FILE is delimited text, JSON Lines, a spreadsheet or Parquet, and may be compressed.
+    A dash is standard input. Without a header, the columns are:
+
+    \b
+      ratings  user_id, item_id, rating[, timestamp]
+      trust    truster_id, trustee_id[, weight]
+      items    item_id, title[, categories]
+    """
+    from app.arrays import Scale
+    from app.files.importing import import_file
+    from app.files.kinds import KINDS
+    from app.files.options import ReadOptions
     from app.settings import load_settings
-    from app.store import upserts, writes
+    from app.store.schema import open_database
+    from app.store.state import read_state
+
+    name = "stdin" if str(file) == "-" else file.name
+    if rejects is not None and not skip_bad_rows:
+        raise click.UsageError("--rejects needs --skip-bad-rows.")
+    rejects = rejects or Path(f"{name}.rejects.csv")
+    if rejects.resolve() == file.resolve():
+        raise click.UsageError("--rejects must not be the file that is imported.")
+    settings = load_settings()
+    low, high = settings.rating_min, settings.rating_max
+    if dry_run:  # opening the database would store the scale
+        settings = settings.model_copy(update={"rating_min": None, "rating_max": None})
+    with closing(open_database(settings)) as database, _progress() as on_progress:
+        with database.reading() as connection:
+            stored = read_state(connection).scale
+        report = import_file(
+            database,
+            KINDS[kind],
+            file,
+            ReadOptions(**reading),
+            Scale(stored.low if low is None else low, stored.high if high is None else high),
+            skip_bad_rows=skip_bad_rows,
+            rejects=rejects if skip_bad_rows and not dry_run else None,
+            dry_run=dry_run,
+            on_progress=on_progress,
+        )
+    click.echo("\n".join([*report.notes, *report.account()]))
+    if report.rows("rejected"):
+        click.echo("\n".join(["Rejected:", *report.trouble()]))
+    if dry_run:
+        click.echo("This was a dry run: nothing was stored.")
+        if report.rows("rejected") and not skip_bad_rows:
+            raise click.ClickException("The file has bad rows, so it needs --skip-bad-rows.")
+    elif report.rows("rejected"):
+        click.echo(f"The rejected rows are in {rejects}.")
+
+
+@click.command("export")
+@click.argument("kind", type=click.Choice([*_TABLES, "recommendations"]))
+@click.argument("file", type=_FILE)
+@click.option("-n", "--n", "count", type=click.IntRange(1), help="Items a list.  [default: 10]")
+def export_command(kind: str, file: Path, count: int | None) -> None:
+    """Write a table, or every user's list, to FILE as CSV.
+
+    A dash is standard output, and a name that ends in .gz is compressed.
+    """
+    from app.settings import load_settings
     from app.store.schema import open_database
 
-    with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8") as text:
-        lines = text.readlines()
-    cells = list(csv.reader(lines, delimiter=next(s for s in "\t, " if s in lines[0])))
-    named = cells[0][0].lower().endswith("id") or cells[0][0] == "truster"
-    rows = [dict(zip(COLUMNS[kind], row, strict=False)) for row in cells[named:] if row]
-    read = {"rating": float, "weight": float, "categories": lambda s: s.split("|") if s else []}
-    rows = [{name: read.get(name, str)(cell) for name, cell in row.items()} for row in rows]
-    rule, target = {
-        "ratings": (rules.Rating, upserts.RATINGS),
-        "trust": (rules.Edge, upserts.TRUST),
-        "items": (rules.Item, upserts.ITEMS),
-    }[kind]
-    rows = [row for row in rows if kind != "trust" or row["truster_id"] != row["trustee_id"]]
-    write = writes.Upsert(target, TypeAdapter(list[rule]).validate_python(rows))
-    [outcome], _ = writes.commit_writes(open_database(load_settings()), [write])
-    if isinstance(outcome, InvalidInputError):
-        raise outcome
-    click.echo(f"{outcome.accepted:,} rows stored")
+    if count is not None and kind in _TABLES:
+        raise click.UsageError("-n is for recommendations.")
+    settings = load_settings()
+    with closing(open_database(settings)) as database, _progress() as on_progress:
+        if kind in _TABLES:
+            from app.files.exporting import export_table
+            from app.files.kinds import KINDS
+
+            summary = f"{export_table(database, KINDS[kind], file, on_progress):,} rows"
+        else:
+            from app.files.lists import export_lists
+            from app.live.loader import load_engine
+            from app.logs import configure_logs
+
+            configure_logs("warning")  # to standard error, and not among the rows
+            on_progress("Loading the model", None)
+            engine = load_engine(database, settings)
+            users = export_lists(engine, file, count or 10, on_progress)
+            model = "no trained model" if engine.version is None else f"model {engine.version}"
+            summary = f"lists for {users:,} users, from {model}"
+    click.echo(f"Wrote {summary}.", err=True)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str, float | None], None]]:
+    """One bar at a time. A share of None is a stage of unknown length."""
+    with progress_bar() as bar:
+
+        def show(stage: str, share: float | None) -> None:
+            if [task.description for task in bar.tasks] != [stage]:
+                for task_id in bar.task_ids:
+                    bar.remove_task(task_id)
+                bar.add_task(stage, total=None if share is None else 1)
+            bar.update(bar.task_ids[0], completed=share)
+
+        yield show
