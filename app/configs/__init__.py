@@ -7,9 +7,11 @@ from pydantic import ValidationError
 
 from app.configs import classic
 from app.configs.base import ModelConfig
+from app.configs.hybrid import HybridConfig
 from app.errors import InvalidInputError
 
 CONFIGS: dict[str, type[ModelConfig]] = {
+    "hybrid": HybridConfig,
     "svd": classic.SvdConfig,
     "pmf": classic.PmfConfig,
     "cpmf": classic.CpmfConfig,
@@ -20,7 +22,7 @@ CONFIGS: dict[str, type[ModelConfig]] = {
     "global_mean": classic.GlobalMeanConfig,
     "mean_of_means": classic.MeanOfMeansConfig,
 }
-DEFAULT_MODEL = "svd"
+DEFAULT_MODEL = "hybrid"
 
 
 def parse_config(model: str | None, params: Mapping[str, Any]) -> ModelConfig:

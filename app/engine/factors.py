@@ -3,6 +3,8 @@
     activation = intercept + user bias + item bias + user factors · item factors
     rating     = origin + span · (g(activation) if logistic else activation)
 
+A model with `levels` is ordinal: its rating is the mean level, as `levels.py` works it out.
+
 Fields are C-ordered arrays, Python scalars or records of those, so that kernels take the record
 whole and an artifact stores it as plain arrays.
 """
@@ -13,19 +15,32 @@ from typing import NamedTuple
 import numpy as np
 
 from app.arrays import Floats, Ints, Longs, Scale
-from app.compiled import kernel
+from app.compiled import inner, kernel
 from app.engine.dataset import Dataset, Links
-from app.engine.graph import RATED, TRUSTED_BY, TRUSTS, Graph, row_digest
+from app.engine.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, row_digest
 
 FIXED_AT_ZERO = 1e12  # a prior precision for the bias of a model that has none
+BIAS_SHRINKAGE = 5.0  # imagined ratings at the global mean, where nothing better is known
+NORMAL_95TH_PERCENTILE = 1.645
+LOG_COUNT = np.int64(-1)  # a feature group of one row, which counts log(ratings) times
+
+
+class Ordinal(NamedTuple):
+    """What one side of an ordinal model needs beyond its Gaussian prior."""
+
+    scale_concentration: float = 0.0  # imagined ratings that hold a scale at 1
+    # Not knowing a vector adds doubt / (1 + doubt_decay · ratings) to the variance of a score.
+    doubt: float = 0.0
+    doubt_decay: float = 0.0
 
 
 class Side(NamedTuple):
     """The users or the items: each one's vector, and the Gaussian prior to solve a new one under.
 
-    A vector is its factors followed by its bias. Its prior mean is `prior_mean` plus, for each
-    feature group, the sum of the weights that its row in that relation marks (trust edges count by
-    their weight), divided by the row's length to the power `feature_power`.
+    A vector is its factors, then its bias, and in an ordinal model its scale and its variance.
+    Its prior mean is `prior_mean` plus, for each feature group, the sum of the weights that its
+    row in that relation marks (trust edges count by their weight), divided by the row's length n
+    to the power `feature_power`. A row of ratings counts (n − feature_discount) / n of that.
     """
 
     vectors: Floats
@@ -35,6 +50,8 @@ class Side(NamedTuple):
     feature_groups: Longs  # per group: relation, first row in `feature_weights`, row count
     feature_weights: Floats
     feature_power: float
+    feature_discount: float
+    ordinal: Ordinal
 
 
 class FactorModel(NamedTuple):
@@ -44,7 +61,8 @@ class FactorModel(NamedTuple):
     origin: float
     span: float
     logistic: bool
-    noise_precision: float  # of (rating - origin) / span, on the same footing as the priors
+    levels: Floats
+    noise_precision: float  # of (rating - origin) / span or the score, as the priors are
     has_biases: bool
     # trust_pmf alone fills these three. A user's bias is their factors · shift, where shift is
     # the sum of the rated items' rows over the root of their count.
@@ -54,8 +72,10 @@ class FactorModel(NamedTuple):
     low: float
     high: float
     mean: float
-    error_variance: float  # of a typical prediction, in rating units
+    deviation: float  # of the ratings about their mean
+    interval_reach: float  # half of a 90% interval, in units of a prediction's spread
     user_digests: Longs  # of each user's ratings and edges as trained on
+    item_counts: Ints  # of the ratings trained on
 
 
 def make_side(
@@ -66,19 +86,23 @@ def make_side(
     precision_per_rating: Floats | None = None,
     features: Sequence[tuple[np.int64, Floats]] = (),
     feature_power: float = 0.5,
+    feature_discount: float = 0.0,
+    ordinal: Ordinal | None = None,
 ) -> Side:
     """`features` pairs a relation with one row of weights for each of its possible columns."""
-    zeros = np.zeros(vectors.shape[1], np.float32)
+    zeros = np.zeros((1, len(prior_precision)), np.float32)
     firsts = np.cumsum([0, *(len(weights) for _, weights in features)])
     groups = [(kind, firsts[at], len(weights)) for at, (kind, weights) in enumerate(features)]
     return Side(
         _packed(vectors),
-        _packed(zeros if prior_mean is None else prior_mean),
+        _packed(zeros[0] if prior_mean is None else prior_mean),
         _packed(prior_precision),
-        _packed(zeros if precision_per_rating is None else precision_per_rating),
+        _packed(zeros[0] if precision_per_rating is None else precision_per_rating),
         np.array(groups, np.int64).reshape(-1, 3),
-        _packed(np.concatenate([vectors[:0], *(weights for _, weights in features)])),
+        _packed(np.concatenate([zeros[:0], *(weights for _, weights in features)])),
         float(feature_power),
+        float(feature_discount),
+        Ordinal(*map(float, ordinal or ())),
     )
 
 
@@ -92,19 +116,21 @@ def make_model(
     origin: float = 0.0,
     span: float = 1.0,
     logistic: bool = False,
+    levels: Floats | None = None,
     has_biases: bool = True,
     item_shifts: Floats | None = None,
     trustee_factors: Floats | None = None,
     trust_precision: float = 0.0,
 ) -> FactorModel:
-    unused = users.vectors[:0, :-1]
-    return FactorModel(
+    unused = np.empty((0, len(users.prior_mean) - 1), np.float32)
+    model = FactorModel(
         users=users,
         items=items,
         intercept=float(intercept),
         origin=float(origin),
         span=float(span),
         logistic=logistic,
+        levels=_packed(unused if levels is None else levels),
         noise_precision=float(noise_precision),
         has_biases=has_biases,
         item_shifts=_packed(unused if item_shifts is None else item_shifts),
@@ -113,28 +139,53 @@ def make_model(
         low=float(data.scale.low),
         high=float(data.scale.high),
         mean=float(data.ratings.values.mean(dtype=np.float64)),
-        error_variance=float(data.ratings.values.var(dtype=np.float64)),
-        user_digests=_digest_users(data.graph, data.user_count),
+        deviation=float(data.ratings.values.std(dtype=np.float64)),
+        interval_reach=NORMAL_95TH_PERCENTILE,
+        user_digests=np.empty((len(users.vectors), 2), np.int64),
+        item_counts=np.diff(data.by_item.starts[: len(items.vectors) + 1]).astype(np.int32),
     )
+    if len(users.vectors):  # so that the service never has to compile this
+        _digest_users(data.graph, model.user_digests)
+    return model
 
 
 def untrained_model(scale: Scale, mean: float) -> FactorModel:
     """A model with no rows. All is solved from its priors, so it serves shrunk means."""
-    side = make_side(np.empty((0, 1), np.float32), np.full((1, 1), 5, np.float32))
+    side = make_side(np.empty((0, 1), np.float32), np.full((1, 1), BIAS_SHRINKAGE, np.float32))
     first = np.zeros(1, np.int32)
     data = Dataset(scale, 1, 1, Links(first, first, np.full(1, mean, np.float32)))
     model = make_model(data, side, side, noise_precision=1, origin=mean)
-    return model._replace(
-        error_variance=(scale.high - scale.low) ** 2 / 16, user_digests=model.user_digests[:0]
-    )
+    return model._replace(deviation=(scale.high - scale.low) / 4)
 
 
 def without_users(model: FactorModel, rows: Ints) -> FactorModel:
-    """A copy that holds nothing about these users."""
-    rows = rows[rows < len(model.user_digests)]
+    """A copy that holds nothing about these users, who are then as unknown."""
+
+    def blanked(side: Side, by_user: Sequence[np.int64]) -> Side:
+        weights = side.feature_weights.copy()
+        for relation, first, count in side.feature_groups:
+            if relation in by_user:
+                weights[first + rows[rows < count]] = 0
+        return side._replace(feature_weights=weights)
+
+    rows = rows[(rows >= 0) & (rows < len(model.user_digests))]
     vectors, digests = model.users.vectors.copy(), model.user_digests.copy()
-    vectors[rows], digests[rows] = model.users.prior_mean, 0
-    return model._replace(users=model.users._replace(vectors=vectors), user_digests=digests)
+    trustees = model.trustee_factors.copy()
+    size = len(model.users.prior_mean)
+    vectors[rows, :size], vectors[rows, size:] = model.users.prior_mean, 1
+    digests[rows] = 0
+    trustees[rows[rows < len(trustees)]] = 0
+    return model._replace(
+        users=blanked(model.users, (TRUSTS, TRUSTED_BY))._replace(vectors=vectors),
+        items=blanked(model.items, (RATERS,)),
+        trustee_factors=trustees,
+        user_digests=digests,
+    )
+
+
+@inner
+def edge_digest(graph: Graph, user: int) -> np.int64:
+    return row_digest(graph, TRUSTS, user) + row_digest(graph, TRUSTED_BY, user)
 
 
 def _packed(array: Floats) -> Floats:
@@ -142,9 +193,7 @@ def _packed(array: Floats) -> Floats:
 
 
 @kernel
-def _digest_users(graph: Graph, user_count: int) -> Longs:
-    digests = np.empty((user_count, 2), np.int64)
-    for user in range(user_count):
+def _digest_users(graph: Graph, digests: Longs) -> None:
+    for user in range(len(digests)):
         digests[user, 0] = row_digest(graph, RATED, user)
-        digests[user, 1] = row_digest(graph, TRUSTS, user) + row_digest(graph, TRUSTED_BY, user)
-    return digests
+        digests[user, 1] = edge_digest(graph, user)

@@ -4,39 +4,34 @@ import numpy as np
 
 from app.arrays import Floats
 from app.compiled import inner, kernel
-from app.engine.factors import FactorModel, Side
+from app.engine.factors import LOG_COUNT, FactorModel, Side, edge_digest
 from app.engine.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, row, row_digest
-from app.engine.linalg import cholesky, solve_lower, solve_upper
+from app.engine.newton import refine
 
-GAUSS_NEWTON_STEPS = 6
+MOST_RATERS = 200  # an item is solved from this many of its ratings, so that lists stay quick
 
 
-@kernel
+@inner
 def user_vector(model: FactorModel, graph: Graph, user: int) -> Floats:
-    if _is_as_trained(model, graph, user):
-        return model.users.vectors[user]
+    if 0 <= user < len(model.user_digests):
+        ratings = row_digest(graph, RATED, user)
+        # Without ratings there is nothing to solve, and the prior is the same for everyone alike.
+        if ratings != 0 and ratings == model.user_digests[user, 0]:
+            uses_trust = model.trust_precision > 0
+            for group in range(len(model.users.feature_groups)):
+                uses_trust |= model.users.feature_groups[group, 0] >= TRUSTS
+            if not uses_trust or edge_digest(graph, user) == model.user_digests[user, 1]:
+                return model.users.vectors[user]
     return solve_vector(model, graph, RATED, user)
 
 
 @inner
-def _is_as_trained(model: FactorModel, graph: Graph, user: int) -> bool:
-    if not 0 <= user < len(model.user_digests):
-        return False
-    if row_digest(graph, RATED, user) != model.user_digests[user, 0]:
-        return False
-    uses_trust = model.trust_precision > 0
-    for group in range(len(model.users.feature_groups)):
-        uses_trust |= model.users.feature_groups[group, 0] != RATED
-    if not uses_trust:
-        return True
-    edges = row_digest(graph, TRUSTS, user) + row_digest(graph, TRUSTED_BY, user)
-    return bool(edges == model.user_digests[user, 1])
-
-
-@inner
 def item_vector(model: FactorModel, graph: Graph, item: int) -> Floats:
-    if 0 <= item < len(model.items.vectors):
-        return model.items.vectors[item]
+    """As trained, unless the item had few ratings then and has doubled them, or has lost all."""
+    if 0 <= item < len(model.item_counts):
+        trained, now = model.item_counts[item], len(row(graph, RATERS, item)[0])
+        if now > 0 and (now < 2 * trained or 2 * trained > MOST_RATERS):
+            return model.items.vectors[item]
     return solve_vector(model, graph, RATERS, item)
 
 
@@ -45,80 +40,50 @@ def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: in
     """The most probable vector, with the other side held as trained."""
     is_user = relation == RATED
     side = model.users if is_user else model.items
-    other = model.items if is_user else model.users
-    others, ratings = row(graph, relation, index)
+    partners, ratings = row(graph, relation, index)
+    size, count = len(side.prior_mean), len(partners)
+    vector = np.empty(side.vectors.shape[1], np.float32)
+    _fill_prior_mean(vector, side, graph, index, count)
+    if len(model.levels):
+        doubt = side.ordinal.doubt / (1 + side.ordinal.doubt_decay * count)
+        vector[size], vector[size + 1] = 1, doubt + is_user / model.noise_precision
+
     trustees, weights = row(graph, TRUSTS, index if is_user and model.trust_precision else -1)
-    size = len(side.prior_mean)
-    mean = _prior_mean(side, graph, index)
-    vector = mean.copy()
-
-    shift = np.zeros(size, np.float32)
-    for item in others:
-        if is_user and item < len(model.item_shifts):
-            for k in range(size - 1):
-                shift[k] += model.item_shifts[item, k] / np.sqrt(len(others))
-
-    design = np.empty(size, np.float32)
-    step = np.empty(size, np.float32)
-    for _ in range(GAUSS_NEWTON_STEPS if model.logistic else 1):
-        precision = side.prior_precision.copy()
-        for i in range(size):
-            precision[i, i] += side.precision_per_rating[i] * len(others)
-            step[i] = 0.0
-            for k in range(size):
-                step[i] += precision[i, k] * (mean[k] - vector[k])
-        for entry in range(len(others) + len(trustees)):
-            if entry < len(others):
-                known = others[entry] < len(other.vectors)
-                partner = other.vectors[others[entry]] if known else other.prior_mean
-                for k in range(size - 1):
-                    design[k] = partner[k] + shift[k]
-                design[size - 1] = 1.0
-                activation = model.intercept + partner[size - 1]
-                target = (ratings[entry] - model.origin) / model.span
-                weight = model.noise_precision
-            else:
-                trustee = trustees[entry - len(others)]
-                if trustee >= len(model.trustee_factors):
-                    continue
-                for k in range(size - 1):
-                    design[k] = model.trustee_factors[trustee, k]
-                design[size - 1] = 0.0
-                followers = max(len(row(graph, TRUSTED_BY, np.int64(trustee))[0]), 1)
-                activation = 0.0
-                target = weights[entry - len(others)] * np.sqrt(
-                    followers / (len(trustees) + followers)
-                )
-                weight = model.trust_precision
-            for k in range(size):
-                activation += design[k] * vector[k]
-            fitted = 1 / (1 + np.exp(-activation)) if model.logistic else activation
-            slope = fitted * (1 - fitted) if model.logistic else 1.0
-            for i in range(size):
-                step[i] += weight * slope * (target - fitted) * design[i]
-                scaled = np.float32(weight * slope * slope * design[i])
-                for k in range(size):
-                    precision[i, k] += scaled * design[k]
-        cholesky(precision)
-        solve_lower(precision, step)
-        solve_upper(precision, step)
-        for k in range(size):
-            vector[k] += step[k]
-    for k in range(size - 1):
-        vector[size - 1] += vector[k] * shift[k]
+    taken = count if is_user else min(count, MOST_RATERS)
+    if taken + len(trustees) == 0:
+        return vector
+    observed = np.empty(taken + len(trustees), np.int32)
+    targets = np.empty(len(observed), np.float32)
+    for entry in range(taken):
+        spaced = entry * count // taken
+        observed[entry], targets[entry] = partners[spaced], ratings[spaced]
+    for entry in range(len(trustees)):
+        followers = max(len(row(graph, TRUSTED_BY, np.int64(trustees[entry]))[0]), 1)
+        observed[taken + entry] = trustees[entry]
+        targets[taken + entry] = weights[entry] * np.sqrt(followers / (len(trustees) + followers))
+    refine(model, is_user, index, observed, targets, taken, vector)
     return vector
 
 
 @inner
-def _prior_mean(side: Side, graph: Graph, index: int) -> Floats:
-    mean = side.prior_mean.copy()
+def _fill_prior_mean(mean: Floats, side: Side, graph: Graph, index: int, count: int) -> None:
+    size = len(side.prior_mean)
+    for k in range(size):
+        mean[k] = side.prior_mean[k]
     for group in range(len(side.feature_groups)):
         relation, first = side.feature_groups[group, 0], side.feature_groups[group, 1]
+        if relation == LOG_COUNT:
+            for k in range(size):
+                mean[k] += np.log(max(count, 1)) * side.feature_weights[first, k]
+            continue
         marks, values = row(graph, relation, index)
-        is_trust = TRUSTS <= relation <= TRUSTED_BY
-        for entry in range(len(marks)):
-            if marks[entry] < side.feature_groups[group, 2]:
-                share = (values[entry] if is_trust else 1.0) / len(marks) ** side.feature_power
-                for k in range(len(mean)):
-                    mean[k] += share * side.feature_weights[first + marks[entry], k]
-    return mean
+        discount = side.feature_discount if relation <= RATERS else 0.0
+        taken = min(len(marks), MOST_RATERS) if relation == RATERS else len(marks)
+        share = (taken - discount) / max(taken, 1) ** (1 + side.feature_power)
+        for entry in range(taken):
+            mark = marks[entry if taken == len(marks) else entry * len(marks) // taken]
+            if mark < side.feature_groups[group, 2]:
+                is_trust = TRUSTS <= relation <= TRUSTED_BY
+                weight = np.float32(share * values[entry] if is_trust else share)
+                for k in range(size):
+                    mean[k] += weight * side.feature_weights[first + mark, k]

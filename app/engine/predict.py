@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import Doubles, Floats, Ints
+from app.arrays import Doubles, Floats, Ints, Longs
 from app.compiled import inner, kernel
-from app.engine.factors import FactorModel
+from app.engine.factors import BIAS_SHRINKAGE, FIXED_AT_ZERO, FactorModel, Side
 from app.engine.foldin import item_vector, user_vector
-from app.engine.graph import RATED, RATERS, TRUSTS, Graph, row
+from app.engine.graph import RATED, RATERS, Graph, row
+from app.engine.levels import rating_moments
 
-BASES = ("global_mean", "user_mean", "item_mean", "personalized")
-BIAS_SHRINKAGE = 5.0  # imagined ratings at the global mean
-NORMAL_95TH_PERCENTILE = 1.645
+BASES = ("global_mean", "user_mean", "item_mean", "personalized", "trust", "category")
+TRUST_BASIS, CATEGORY_BASIS = BASES.index("trust"), BASES.index("category")
+NOTHING, FEATURES, RATINGS = range(3)  # what is known of a user or an item
+UNSEEN_DOUBT = 0.3  # the share of variance that each side adds when it has no ratings
 
 
 class Predictions(NamedTuple):
@@ -22,53 +24,100 @@ class Predictions(NamedTuple):
     lows: Doubles
     highs: Doubles
     bases: Ints  # indexes into BASES
+    spreads: Doubles  # how far each rating is expected to miss, before calibration
 
 
 def predict(model: FactorModel, graph: Graph, users: Ints, items: Ints) -> Predictions:
-    order = np.argsort(users, kind="stable")  # so that each user is solved at most once
-    ratings, spreads, bases = _predict_in_order(model, graph, users, items, order)
-    ratings = ratings.clip(model.low, model.high)
-    reach = NORMAL_95TH_PERCENTILE * spreads
-    return Predictions(
-        ratings,
-        np.maximum(ratings - reach, model.low),
-        np.minimum(ratings + reach, model.high),
-        bases,
-    )
+    order = users.argsort(kind="stable")  # so that each user is solved at most once
+    figures, bases = np.empty((4, len(users))), np.empty(len(users), np.int32)
+    _predict_in_order(model, graph, users, items, order, figures, bases)
+    return Predictions(figures[0], figures[1], figures[2], bases, figures[3])
 
 
 @inner
 def expected_rating(model: FactorModel, user: Floats, item: Floats) -> float:
     """The unclipped rating of a pair of vectors."""
-    rank = len(user) - 1
+    return _rating_moments(model, user, item)[0]
+
+
+@inner
+def _rating_moments(model: FactorModel, user: Floats, item: Floats) -> tuple[float, float]:
+    """The mean and the variance. Only an ordinal model knows the variance."""
+    rank = len(model.users.prior_mean) - 1
     product = user[rank] + item[rank]
     for k in range(rank):
         product += user[k] * item[k]
+    if len(model.levels):
+        scale, variance = user[rank + 1] * item[rank + 1], user[rank + 2] + item[rank + 2]
+        return rating_moments(model.levels, product, scale, variance)
     activation = model.intercept + product
     fitted = 1 / (1 + np.exp(-activation)) if model.logistic else activation
-    return float(model.origin + model.span * fitted)
+    return float(model.origin + model.span * fitted), 0.0
 
 
 @kernel
 def _predict_in_order(
-    model: FactorModel, graph: Graph, users: Ints, items: Ints, order: Ints
-) -> tuple[Doubles, Doubles, Ints]:
-    ratings, spreads = np.empty(len(users)), np.empty(len(users))
-    bases = np.empty(len(users), np.int32)
-    taste, previous = model.users.prior_mean, -2
-    for pair in order:
-        user, item = np.int64(users[pair]), np.int64(items[pair])
-        if user != previous:
-            taste, previous = user_vector(model, graph, user), user
-        given, received = row(graph, RATED, user)[1], row(graph, RATERS, item)[1]
-        knows_user = len(given) > 0 or (model.has_biases and len(row(graph, TRUSTS, user)[0]) > 0)
-        bases[pair] = knows_user + 2 * (len(received) > 0)
-        if model.has_biases or (len(given) and len(received)):
-            ratings[pair] = expected_rating(model, taste, item_vector(model, graph, item))
-        else:
-            known = given if len(given) else received
-            lean = known.sum() - model.mean * len(known)
-            ratings[pair] = model.mean + lean / (len(known) + BIAS_SHRINKAGE)
-        doubt = 0.3 / (1 + len(given)) + 0.3 / (1 + len(received))
-        spreads[pair] = np.sqrt(model.error_variance * (1 + doubt))
-    return ratings, spreads, bases
+    model: FactorModel,
+    graph: Graph,
+    users: Ints,
+    items: Ints,
+    order: Longs,
+    figures: Doubles,
+    bases: Ints,
+) -> None:
+    at = 0
+    while at < len(order):
+        user = np.int64(users[order[at]])
+        taste, given = user_vector(model, graph, user), row(graph, RATED, user)[1]
+        of_user = _evidence(model.users, graph, user, len(given))
+        while at < len(order) and users[order[at]] == user:
+            pair, item = order[at], np.int64(items[order[at]])
+            received = row(graph, RATERS, item)[1]
+            if model.has_biases or (len(given) and len(received)):
+                rating, variance = _rating_moments(model, taste, item_vector(model, graph, item))
+            else:
+                rating, variance = _shrunk_mean(model, graph, given, item, len(received)), 0.0
+            if not len(model.levels):
+                doubt = UNSEEN_DOUBT / (1 + len(given)) + UNSEEN_DOUBT / (1 + len(received))
+                variance = model.deviation**2 * (1 + doubt)
+            rating, spread = min(max(rating, model.low), model.high), np.sqrt(variance)
+            figures[0, pair], figures[3, pair] = rating, spread
+            figures[1, pair] = max(rating - model.interval_reach * spread, model.low)
+            figures[2, pair] = min(rating + model.interval_reach * spread, model.high)
+            bases[pair] = _basis(of_user, _evidence(model.items, graph, item, len(received)))
+            at += 1
+
+
+@inner
+def _shrunk_mean(model: FactorModel, graph: Graph, given: Floats, item: int, raters: int) -> float:
+    """What a model without biases answers when at most one of the two has ratings."""
+    total = graph.item_totals[item] if raters else 0.0
+    for entry in range(len(given)):
+        total += given[entry]
+    count = len(given) + raters
+    return float(model.mean + (total - model.mean * count) / (count + BIAS_SHRINKAGE))
+
+
+@inner
+def _evidence(side: Side, graph: Graph, index: int, rating_count: int) -> int:
+    if side.prior_precision[0, 0] > FIXED_AT_ZERO / 2:  # a baseline that ignores ratings
+        return NOTHING
+    if rating_count:
+        return RATINGS
+    for group in range(len(side.feature_groups)):
+        relation, first = side.feature_groups[group, 0], side.feature_groups[group, 1]
+        marks = row(graph, max(relation, RATED), index if relation > RATERS else -1)[0]
+        for entry in range(len(marks)):
+            is_trained = marks[entry] < side.feature_groups[group, 2]
+            if is_trained and side.feature_weights[first + marks[entry], -1] != 0:
+                return FEATURES
+    return NOTHING
+
+
+@inner
+def _basis(of_user: int, of_item: int) -> int:
+    if of_item == FEATURES:
+        return CATEGORY_BASIS
+    if of_user == FEATURES:
+        return TRUST_BASIS
+    return (of_user == RATINGS) + 2 * (of_item == RATINGS)

@@ -9,12 +9,13 @@ from threadpoolctl import threadpool_limits
 from app.configs.base import ModelConfig
 from app.engine.dataset import Dataset
 from app.errors import TrainingError
-from trainer.models import baselines, bpmf, cbpmf, cpmf, pmf, svd, trust_pmf
+from trainer.models import baselines, bpmf, cbpmf, cpmf, hybrid, pmf, svd, trust_pmf
 from trainer.models.base import Fit
 from trainer.models.curve import DivergedError
 from trainer.run import Run
 
 MODELS: dict[str, Callable[[Any, Dataset, Run], Fit]] = {
+    "hybrid": hybrid.fit,
     "svd": svd.fit,
     "pmf": pmf.fit,
     "cpmf": cpmf.fit,
