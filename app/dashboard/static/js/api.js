@@ -1,0 +1,34 @@
+// Calls to the API. The admin key lasts as long as the tab.
+
+export const storedKey = () => sessionStorage.getItem("key");
+export const storeKey = (key) => sessionStorage.setItem("key", key);
+
+export function signOut() {
+  sessionStorage.removeItem("key");
+  location.reload(); // also drops all that the page holds in memory
+}
+
+export class ApiError extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Paths are relative, so the page also works under a proxy's prefix. */
+export async function request(method, path, { query, body, signal, key = storedKey() } = {}) {
+  const search = query ? `?${new URLSearchParams(query)}` : "";
+  const options = { method, signal, headers: { "X-API-Key": key }, body: JSON.stringify(body) };
+  const response = await fetch(path + search, { ...options, cache: "no-store" }).catch(() => {
+    throw new ApiError(0, "The service does not answer.");
+  });
+  const isJson = response.headers.get("Content-Type")?.includes("json");
+  const answer = await (isJson ? response.json() : response.text());
+  if (response.ok) return answer;
+  if (response.status === 401 && key === storedKey()) signOut();
+  throw new ApiError(response.status, answer.detail ?? `The service answered ${response.status}.`);
+}
+
+export const get = (path, query, signal) => request("GET", path, { query, signal });
+export const post = (path, body, signal) => request("POST", path, { body, signal });
+export const remove = (path) => request("DELETE", path);

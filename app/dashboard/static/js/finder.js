@@ -1,0 +1,29 @@
+// A search box over users or items, with its results.
+
+import { get } from "./api.js";
+import { h, icon } from "./dom.js";
+import { panel } from "./panel.js";
+import { notice } from "./parts.js";
+
+const PAUSE_MILLISECONDS = 150;
+const LABELS = { users: "Search users by id", items: "Search items by title or id" };
+
+/** `kind` is "users" or "items". An empty box shows those with the most ratings. */
+export function finder(kind, count, render) {
+  const label = LABELS[kind];
+  const input = h("input", { type: "search", placeholder: label, "aria-label": label, maxlength: 256 });
+  const nothing = () =>
+    input.value.trim()
+      ? notice("search", `No ${kind} match`, "Try fewer or shorter words.")
+      : notice("empty", `No ${kind} yet`, h("a", { href: "#/overview" }, "See how to add data"));
+  const results = panel(
+    (signal) => get(`insight/${kind}`, { q: input.value, n: count }, signal),
+    (found) => (found[kind].length ? render(found[kind]) : nothing()),
+  );
+  let pause;
+  input.addEventListener("input", () => {
+    clearTimeout(pause);
+    pause = setTimeout(results.reload, PAUSE_MILLISECONDS);
+  });
+  return h(".finder", h(".search", icon("search"), input), results);
+}

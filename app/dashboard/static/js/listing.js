@@ -1,0 +1,45 @@
+// A list of recommendations, with its reasons.
+
+import { h } from "./dom.js";
+import * as format from "./format.js";
+import { badge, itemLink, notice, span, stars } from "./parts.js";
+
+/** `beside(item, place)` adds to a row's title, and `after(item, place)` ends the row. */
+export function listing(answer, { beside, after }) {
+  if (!answer.items.length) {
+    return notice("empty", "Nothing to recommend", "Every item is rated, dismissed or unavailable.");
+  }
+  const row = (item, place) =>
+    h(
+      "li",
+      h(
+        ".about",
+        h(".title", itemLink(item), beside?.(item, place)),
+        h("ul.reasons", item.reasons.map((reason) => h("li", reason.text))),
+      ),
+      after(item, place),
+    );
+  const source = answer.model_version === null ? "No model yet" : `Model ${answer.model_version}`;
+  return [
+    h("ol.listing", answer.items.map(row)),
+    h("p.footnote", `${source}, strategy `, badge(format.words(answer.strategy))),
+  ];
+}
+
+export const predictedStars = (item) =>
+  h("span", { title: "Predicted rating" }, stars(format.tenths(item.predicted_rating)));
+
+/** The predicted rating and its interval, drawn on the whole scale. */
+export function intervalOf(prediction, scale) {
+  const share = (rating) => (rating - scale.low) / (scale.high - scale.low);
+  const [low, high] = prediction.interval;
+  return h(
+    ".interval",
+    h("div", predictedStars(prediction), h("small", `${format.tenths(low)} to ${format.tenths(high)}`)),
+    h(
+      ".track",
+      h("i", { style: span(share(low), share(high)) }),
+      h("b", { style: { left: `${100 * share(prediction.predicted_rating)}%` } }),
+    ),
+  );
+}
