@@ -20,6 +20,10 @@ class _Omitted(str):
 OMITTED = _Omitted()
 
 
+class NotText(str):
+    """The spelling of a truth value, a list, an object or raw bytes. No id or title is one."""
+
+
 class Row(NamedTuple):
     line: int
     cells: list[str]

@@ -1,5 +1,6 @@
 """Telling a file's format from its content, never from its name."""
 
+import math
 import re
 
 from app.errors import InvalidInputError
@@ -12,6 +13,7 @@ from app.files.source import Source
 from app.files.structured import json_table, parquet_table, sheet_tables
 
 _SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON = re.compile(r'^[ \t\[]*\{\s*"[^"\n]+"\s*:', re.MULTILINE)
 
 
 def open_table(source: Source, kind: Kind, options: ReadOptions) -> Table:
@@ -24,7 +26,7 @@ def open_table(source: Source, kind: Kind, options: ReadOptions) -> Table:
     encoding = options.encoding or source.find_encoding()
     if options.separator is None:
         text = next(source.pieces(encoding), "")
-        if re.match(r'\s*(\[\s*)?\{\s*"', text):
+        if _JSON.search(text[:10_000]):
             return json_table(source, encoding)
     tables = delimited_tables(source, encoding, options.separator)
     order = given_order(kind, options.columns) or kind.standard
@@ -33,7 +35,7 @@ def open_table(source: Source, kind: Kind, options: ReadOptions) -> Table:
     return max(tables, key=lambda table: _fit(table, kind, list(order)))
 
 
-def _fit(table: Table, kind: Kind, order: list[str | None]) -> tuple[int, ...]:
+def _fit(table: Table, kind: Kind, order: list[str | None]) -> tuple[float, ...]:
     """How well a separator explains the first rows. Each measure settles the ties of the last."""
     least = max(2, *(order.index(column) + 1 for column in kind.required))
     wide = [row.cells for row in table.sample if len(row.cells) >= least]
@@ -41,7 +43,14 @@ def _fit(table: Table, kind: Kind, order: list[str | None]) -> tuple[int, ...]:
     numeric = [row for row in wide if place is None or all(map(is_number, row[place:][:1]))]
     ids = "".join("".join(row[order.index(column)] for column in kind.key) for row in wide)
     strays = sum(ids.count(mark) * (1 if mark == " " else 2) for mark in SEPARATORS.values())
-    return find_header(kind, table.sample)[1], len(numeric), len(wide), -strays
+    half = len(table.sample) / 2  # so that one bad row cannot tip it
+    return (
+        find_header(kind, table.sample)[1],
+        len(numeric) > half,
+        len(wide) > half,
+        -strays / len(wide) if wide else -math.inf,
+        len(numeric),
+    )
 
 
 def _choose_sheet(sheets: dict[str, Table], kind: Kind) -> Table:

@@ -45,9 +45,8 @@ def find_layout(table: Table, kind: Kind, options: ReadOptions) -> Layout:
     if not headed:
         return _without_header(table, kind, rows[at:], order)
     # Sorting a file, or joining two, leaves the header among the data.
-    shapes = [list(map(is_number, row.cells)) for row in rows[: at + 2]]
-    data = [row for row, shape in zip(rows[:at], shapes, strict=False) if shape == shapes[-1]]
-    first_line = data[0].line if data and any(shapes[-1]) else rows[at].line + 1
+    data = [row for below in rows[at + 1 :][:1] for row in rows[:at] if _is_like(row, below)]
+    first_line = data[0].line if data else rows[at].line + 1
     return _with_header(kind, rows[at].cells, first_line, order, options)
 
 
@@ -108,6 +107,14 @@ def _without_header(
 
 def _places(order: Sequence[str | None]) -> dict[str, int]:
     return {column: at for at, column in enumerate(order) if column}
+
+
+def _is_like(row: Row, data: Row) -> bool:
+    numbers, expected = (
+        {at for at, cell in enumerate(one.cells) if is_number(cell)} for one in (row, data)
+    )
+    # A title such as `Year,2024` has a number in its second cell only.
+    return row.filled == data.filled and bool(numbers & expected - {1})
 
 
 def _is_title(row: Row, rows: Sequence[Row]) -> bool:

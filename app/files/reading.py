@@ -68,7 +68,7 @@ class _Reader:
         self._stars = Stars(scale)
         self._times = _times_of(table, layout, options)
         # An export's categories come back exactly as they went out.
-        exported = layout.header == list(kind.spellings)
+        exported = table.names is None and layout.header == list(kind.spellings)
         readers: dict[str, ColumnReader] = {
             **self._ids,
             "rating": self._stars,
@@ -97,6 +97,7 @@ class _Reader:
         for at in sorted(faults):
             keep[at] = False
             self._reject(block.row(at), faults[at])
+        self._count("short", block, keep & (block.widths < layout.width))
         if self._kind.name == "trust":
             loops = keep & (values["truster_id"] == values["trustee_id"])
             self._count("self-edge", block, loops)
@@ -117,6 +118,9 @@ class _Reader:
             for at, fault in faults.items()
             if block.widths[at] < width
         }
+        if width > 1:  # a footer would otherwise pass for an item
+            lone = np.flatnonzero(block.widths == 1).tolist()
+            found |= dict.fromkeys(lone, f"expected {width} cells, found 1")
         for at in np.flatnonzero(block.widths > width).tolist():
             if any(block.row(at).cells[width:]):
                 found[at] = (
@@ -144,6 +148,8 @@ class _Reader:
                 f"set TASTEMAKER_RATING_MIN={min(found.low, scale.low):g} and "
                 f"TASTEMAKER_RATING_MAX={max(found.high, scale.high):g}."
             )
+        if (short := self.report.counts.pop("short", None)) and short.rows:
+            self.report.notes.append(f"Rows whose last cells are missing: {short.rows:,} ({short})")
         times = records.columns.get("timestamp", np.empty(0, np.int64))
         if (given := times != NO_TIME).any():
             ends = times.min(), times.max(where=given, initial=times.min())
@@ -151,9 +157,10 @@ class _Reader:
             style = f", read as {self._times.style} dates" * (self._times.style is not None)
             self.report.notes.append(f"Times: {first} to {last}{style}")
         for column, ids in records.ids.items():
-            if rounded := re.search(r"^\d\.\d+[Ee]\+\d\d$", "\n".join(ids), re.MULTILINE):
+            if mangled := re.search(r"^\d+\.(0|\d+[Ee]\+\d\d)$", "\n".join(ids), re.MULTILINE):
                 self.report.notes.append(
-                    f"Warning: a spreadsheet seems to have rounded the {column} {rounded[0]}"
+                    f"Warning: the {column} {mangled[0]} looks like a number that another program "
+                    "rewrote. Ids are text, so it matches only the same spelling."
                 )
         return records
 

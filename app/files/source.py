@@ -25,7 +25,7 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_ENCODING_ADVICE = "Name its encoding with --encoding, such as cp1252, cp1251, gbk or shift_jis."
+_ENCODING_ADVICE = "Name its encoding with --encoding, such as cp1252, cp1251, gbk or utf-16-le."
 
 
 class Source:
@@ -48,7 +48,7 @@ class Source:
             unpack = next((how for mark, how in _UNPACKERS.items() if start.startswith(mark)), None)
             try:
                 yield raw, unpack(raw) if unpack else raw
-            except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
+            except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
                 raise InvalidInputError(f"The file is damaged or cut short: {error}") from error
 
     def find_encoding(self) -> str:
@@ -92,6 +92,8 @@ def count_line_ends(text: str) -> int:
 
 
 def _encoding_of(piece: bytes) -> str:
+    if b"\0" not in piece and not piece.decode(errors="ignore").isascii():
+        return "utf-8"  # an export must come back, and the library takes `8½` for Windows-1252
     from charset_normalizer import from_bytes
 
     piece += b" " * (len(piece) % 2)  # a cut after a line feed splits a UTF-16 unit

@@ -1,6 +1,8 @@
 """Formats whose cells have types: JSON Lines, Parquet and spreadsheets."""
 
+import io
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from functools import partial
 from itertools import chain, islice
@@ -10,7 +12,7 @@ import numpy as np
 from pydantic_core import from_json, to_json
 
 from app.errors import InvalidInputError
-from app.files.blocks import OMITTED, Block, Row, Table, first_rows
+from app.files.blocks import OMITTED, Block, NotText, Row, Table, first_rows
 from app.files.cells import PADDING, unguard
 from app.files.source import Source
 
@@ -28,15 +30,16 @@ def as_text(value: object) -> str:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    if isinstance(value, bool | list | dict):
-        return to_json(value, fallback=str, bytes_mode="hex").decode()
+        with suppress(UnicodeDecodeError):
+            return value.decode()
+    if isinstance(value, bool | list | dict | bytes):
+        return NotText(to_json(value, fallback=str, bytes_mode="hex").decode())
     return str(value)
 
 
 def json_table(source: Source, encoding: str) -> Table:
     def records() -> Iterator[tuple[int, str, Any]]:
-        pieces = (piece.removesuffix("\n").split("\n") for piece in source.pieces(encoding))
+        pieces = (io.StringIO(piece, newline=None) for piece in source.pieces(encoding))
         for line, text in enumerate(chain.from_iterable(pieces), 1):
             try:
                 yield line, text, from_json(text) if text.strip() else {}
@@ -59,7 +62,7 @@ def json_table(source: Source, encoding: str) -> Table:
                 if isinstance(record, dict):
                     rows.append(Row(line, [as_text(record.get(key, OMITTED)) for key in keys]))
                 else:
-                    rows.append(Row(line, [text]))
+                    rows.append(Row(line, [text.strip()]))
                     broken[at] = "the line is not a JSON object"
             yield Block.of(rows, broken)
 

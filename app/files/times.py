@@ -26,6 +26,7 @@ _MICROSECOND = timedelta(microseconds=1)
 _MONTHS = [name.lower() for name in calendar.month_name[1:]]
 
 _COMPACT = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(\d{6})?")
+_GROUPED = re.compile(r"\d{1,3}(?:[,.\s']\d{3}){2,4}")
 _EITHER_WAY = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(?:\d{4}|\d\d)(?!\d)")
 _WRITTEN = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
@@ -77,6 +78,8 @@ class Times:
     def _moment(self, text: str) -> datetime | float:
         if self.style == "YYYYMMDD" and _COMPACT.fullmatch(text):
             return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
+        if _GROUPED.fullmatch(text):
+            return int(re.sub(r"\D", "", text))
         if NUMBER.fullmatch(text):
             number = parse_number(text)
             if self.style == "YYYYMMDD" or ("e" in text.lower() and len(text) < 14):

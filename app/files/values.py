@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from app import rules
 from app.arrays import Scale
-from app.files.blocks import OMITTED
+from app.files.blocks import OMITTED, NotText
 
 NUMBER = re.compile(r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 NOTHING = frozenset(("", "NULL", "null", "None", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT"))
@@ -58,20 +58,26 @@ def read_distinct(
     return values, {at: refused[cell] for at, cell in enumerate(cells) if cell in refused}
 
 
+def _text(cell: str) -> str:
+    if isinstance(cell, NotText):
+        raise ValueError("{cell} is not text")
+    return cell
+
+
 class Ids(dict[str, int]):
     """Numbers the valid ids in the order in which they first appear."""
 
     _validate = TypeAdapter(rules.Id).validator.validate_python
 
     def __missing__(self, cell: str) -> int:
-        self._validate(cell)
+        self._validate(_text(cell))
         self[cell] = number = len(self)
         return number
 
     def read(self, cells: list[str]) -> tuple[NDArray[Any], Faults]:
         try:
             return np.fromiter(map(self.__getitem__, cells), np.int32, len(cells)), {}
-        except ValidationError:
+        except ValueError:
             return read_distinct(cells, self.__getitem__, np.int32, -1)
 
 
@@ -132,7 +138,7 @@ class ItemField:
         if self._name == "available":
             return None if cell in NOTHING else _TRUTH.validate_python(cell)
         if self._name == "title":
-            self._rule.validate_python({"item_id": "-", "title": cell})
+            self._rule.validate_python({"item_id": "-", "title": _text(cell)})
             return str(cell)
         names = cell.split(rules.CATEGORY_SEPARATOR) if self._verbatim else _category_names(cell)
         names = list(filter(None, names))

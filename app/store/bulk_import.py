@@ -1,10 +1,11 @@
 """Merging a file's rows into a table in one transaction, beside a running service."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Table
+from sqlalchemy.exc import IntegrityError
 
 from app.arrays import Scale
 from app.errors import ConflictError
@@ -13,6 +14,7 @@ from app.store.bulk_rules import MergeRule, merge_rule
 from app.store.bulk_stage import Chunks, stage
 from app.store.database import Database, clock, on_postgres
 from app.store.state import read_state
+from app.store.upserts import Target
 
 LOGGED_LIMIT = 10_000  # past this many changes, services reload from the tables instead
 _IMPORT_LOCK = 7_457_636_874
@@ -56,9 +58,16 @@ def merge_rows(
         stage(connection, table, reported())
         on_progress("Merging", None)
         tallies = _tally(connection, rule, load.row_count)
-        if not dry_run and (tallies["added"].rows or tallies["replaced"].rows):
-            _merge(connection, rule, load, tallies)
-            connection.commit()
+        added, replaced = tallies["added"].rows, tallies["replaced"].rows
+        if dry_run or not (added or replaced):
+            return tallies
+        if not database.is_postgres:
+            _lock_sqlite(connection, rule, tallies["unchanged"].rows)
+        logged = added + replaced <= LOGGED_LIMIT
+        count, changed = _merge(connection, rule, load.row_count, added, logged=logged)
+        if database.is_postgres and not logged:
+            connection.exec_driver_sql(f"ANALYZE {table.name}")
+        _publish(connection, rule.target, load.rating_range, count, changed)
         return tallies
 
 
@@ -91,55 +100,66 @@ def _tally(connection: Connection, rule: MergeRule, row_count: int) -> dict[str,
     }
 
 
-def _merge(connection: Connection, rule: MergeRule, load: Load, tallies: dict[str, Tally]) -> None:
+def _lock_sqlite(connection: Connection, rule: MergeRule, unchanged: int) -> None:
+    if unchanged:  # less to go through while no one else can write
+        connection.exec_driver_sql(
+            f"DELETE FROM staged WHERE EXISTS (SELECT 1 FROM {rule.target.table.name} AS stored "
+            f"WHERE {rule.same_key} AND {rule.unchanged})"
+        )
+    connection.commit()
+    connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+def _merge(
+    connection: Connection, rule: MergeRule, row_count: int, new_rows: int, *, logged: bool
+) -> tuple[int, list[Any]]:
+    """The number of changed rows, and the rows themselves if they are to be logged."""
     table, postgres = rule.target.table, on_postgres(connection)
-    key = table.primary_key.columns.keys()
-    logged = tallies["added"].rows + tallies["replaced"].rows <= LOGGED_LIMIT
-    if not postgres:
-        if tallies["unchanged"].rows:  # less to go through while no one else can write
-            connection.exec_driver_sql(
-                f"DELETE FROM staged WHERE EXISTS (SELECT 1 FROM {table.name} AS stored "
-                f"WHERE {rule.same_key} AND {rule.unchanged})"
-            )
-        connection.commit()
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
     changed: list[Any] = []
 
-    def run(statement: str, returning: str) -> int:
+    def run(statement: str, returning: str = "*") -> int:
         result = connection.exec_driver_sql(statement + f" RETURNING {returning}" * logged)
         rows = result.all() if logged else []
         changed.extend(rows)
         return len(rows) if logged else result.rowcount
 
-    with _index_built_after(connection, table, tallies["added"].rows):
-        count = run(
-            f"INSERT INTO {table.name} SELECT {', '.join([*key, *rule.added.values()])} "
-            "FROM staged WHERE TRUE ON CONFLICT DO NOTHING",
-            "*",
-        )
+    columns = ", ".join([*table.primary_key.columns.keys(), *rule.added.values()])
+    insert = f"INSERT INTO {table.name} SELECT {columns} FROM staged"
+    if postgres and new_rows == row_count:
+        # Much faster without ON CONFLICT, which is needed only if the service got there first.
+        with suppress(IntegrityError), connection.begin_nested():
+            return run(insert), changed
+    with _index_built_after(connection, table, new_rows):
+        count = run(f"{insert} WHERE TRUE ON CONFLICT DO NOTHING")
     # Judged anew, since the service may have written some of these rows after the tally.
-    if count < load.row_count:
+    if count < row_count:
         values = ", ".join(f"{name} = {value}" for name, value in rule.replaced.items())
         count += run(
             f"UPDATE {table.name} AS stored SET {values} FROM staged "
             f"WHERE {rule.same_key} AND {rule.replaces}",
             "stored.*" if postgres else "*",
         )
-    if postgres and not logged:
-        connection.exec_driver_sql(f"ANALYZE {table.name}")
+    return count, changed
 
+
+def _publish(
+    connection: Connection, target: Target, found: Scale | None, count: int, changed: list[Any]
+) -> None:
+    """Last of all, because every other writer waits for this lock."""
     locked = read_state(connection, lock=True)
-    found, scale = load.rating_range, locked.scale
+    scale = locked.scale
     if found is not None and (found.low < scale.low or found.high > scale.high):
         raise ConflictError(
             f"The rating scale became {scale.low:g} to {scale.high:g} during the import, and the "
             f"file's ratings run from {found.low:g} to {found.high:g}. Nothing was stored."
         )
-    if not logged or count > LOGGED_LIMIT:
-        changelog.record_unlogged(connection, locked, count)
-    elif changed:
-        made = [rule.target.change(row[: len(key)], row[len(key) :]) for row in changed]
+    if 0 < len(changed) <= LOGGED_LIMIT:
+        width = len(target.table.primary_key)
+        made = [target.change(row[:width], row[width:]) for row in changed]
         changelog.record(connection, locked, made)
+    elif count:
+        changelog.record_unlogged(connection, locked, count)
+    connection.commit()
 
 
 @contextmanager
