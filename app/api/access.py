@@ -27,8 +27,8 @@ def keyed_router(roles: tuple[Role, ...], tag: str) -> APIRouter:
 
     class KeyedRoute(APIRoute):
         def __init__(self, *args: Any, **options: Any) -> None:
-            security: list[dict[str, list[str]]] = [{name: []} for name in SECURITY_SCHEMES]
-            super().__init__(*args, **options | {"openapi_extra": {"security": security}})
+            options["openapi_extra"] = {"security": [{name: []} for name in SECURITY_SCHEMES]}
+            super().__init__(*args, **options)
 
         def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
             handle = super().get_route_handler()

@@ -34,12 +34,11 @@ def _as_rows(body: Any) -> Any:
     return [body] if isinstance(body, dict) else _within_limit(body)
 
 
-_MANY = Field(max_length=BATCH_LIMIT, fail_fast=True)
+MANY = Field(max_length=BATCH_LIMIT, fail_fast=True)
 
 
-def one_or_many(row: Any) -> Any:
-    many = Annotated[list[row], _MANY]
-    return Annotated[many, BeforeValidator(_as_rows, json_schema_input_type=row | many)]
+def one_or_many(row: Any) -> BeforeValidator:
+    return BeforeValidator(_as_rows, json_schema_input_type=row | Annotated[list[row], MANY])
 
 
 class Read(BaseModel):
@@ -96,10 +95,10 @@ class ListRequest(ListQuery):
     )
 
     user_id: Id | None = Field(None, description="A stored user to start from.")
-    exclude: Annotated[list[Id], _MANY] = []
-    candidates: Annotated[list[Id], _MANY] | None = Field(None, description="Rank only these.")
-    ratings: Annotated[list[VisitorRating], _MANY] = Field([], description="Used, not stored.")
-    trusts: Annotated[list[_TrustOrId], _MANY] = Field([], description="Used, not stored.")
+    exclude: Annotated[list[Id], MANY] = []
+    candidates: Annotated[list[Id], MANY] | None = Field(None, description="Rank only these.")
+    ratings: Annotated[list[VisitorRating], MANY] = Field([], description="Used, not stored.")
+    trusts: Annotated[list[_TrustOrId], MANY] = Field([], description="Used, not stored.")
 
 
 class PairQuery(Read):
@@ -113,7 +112,7 @@ class PairsRequest(Read):
         json_schema_extra={"examples": [{"pairs": [{"user_id": "42", "item_id": "7"}]}]},
     )
 
-    pairs: Annotated[list[Pair], _MANY, BeforeValidator(_within_limit)]
+    pairs: Annotated[list[Pair], MANY, BeforeValidator(_within_limit)]
 
 
 class PageQuery(Read):

@@ -151,7 +151,7 @@ class Engine:
 
     def _known_items(self, item_ids: Sequence[str]) -> Ints:
         rows = self.community.items.rows(item_ids)
-        return rows[rows != UNKNOWN]
+        return rows.compress(rows != UNKNOWN)
 
     def _named(self, item: int) -> NamedItem:
         return {"item_id": self.community.items[item], "title": self.community.titles[item] or None}

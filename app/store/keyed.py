@@ -12,6 +12,8 @@ from app.store.database import on_postgres
 Key = tuple[str, ...]
 Values = tuple[Any, ...]  # the columns after the key
 
+_POSTGRES_TYPES = {str: "text", float: "float8", int: "bigint", bool: "boolean"}
+
 
 def fetch(connection: Connection, table: Table, keys: Collection[Key]) -> dict[Key, Values]:
     width = len(table.primary_key)
@@ -47,11 +49,7 @@ def _fetch_sql(table: Table, postgres: bool) -> str:
 @cache
 def _upsert_sql(table: Table, postgres: bool) -> str:
     if postgres:
-        from sqlalchemy.dialects.postgresql import dialect
-
-        kinds = [
-            column.type.compile(dialect()).partition(" COLLATE")[0] for column in table.columns
-        ]
+        kinds = (_POSTGRES_TYPES[column.type.python_type] for column in table.columns)
         cells = ", ".join(f"(given ->> {at})::{kind}" for at, kind in enumerate(kinds))
         source = f"SELECT {cells} FROM jsonb_array_elements(%s::jsonb) AS given"
     else:

@@ -36,7 +36,8 @@ def open_database(settings: Settings, *, upgrade: bool = False) -> Database:
 def _stored_revision(connection: Connection) -> str | None:
     if not inspect(connection).has_table("tastemaker_schema"):
         return None
-    return connection.scalar(text("SELECT version_num FROM tastemaker_schema"))
+    revision: str | None = connection.scalar(text("SELECT version_num FROM tastemaker_schema"))
+    return revision
 
 
 def _migrate(database: Database) -> None:

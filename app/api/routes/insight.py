@@ -105,7 +105,8 @@ async def rating_scale(request: Request) -> RatingScale:
 @router.get("/insight/overview")
 async def overview(request: Request) -> Overview:
     """Counts and histograms of all the data, recent writes included."""
-    engine = service_of(request).follower.position.engine
+    follower = service_of(request).follower
+    engine = await follower.engine_for(follower.position.revision)  # waits for an import to load
     live = engine.community
     users, items, values = census.users_of(live), census.items_of(live), census.rating_values(live)
     edges = census.row_lengths(live.graph, TRUSTS, len(live.users))

@@ -1,13 +1,13 @@
 """Storing and deleting ratings, trust, items and dismissals."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from fastapi import Body, Request
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from app.api.access import ADMIN, SITE, keyed_router
-from app.api.schemas import PathId, one_or_many
+from app.api.schemas import MANY, PathId, one_or_many
 from app.api.service import service_of
 from app.rules import EdgeToAnother, Item, Name, Pair, Rating
 from app.store.upserts import DISMISSALS, ITEMS, RATINGS, TRUST
@@ -16,10 +16,10 @@ from app.store.writes import Delete, DeleteItem, DeleteUser, Upsert, Write
 router = keyed_router(SITE, "Writes")
 admin_router = keyed_router(ADMIN, "Erasure")
 
-if TYPE_CHECKING:
-    Ratings = Edges = Items = Pairs = list[Any]
-else:
-    Ratings, Edges, Items, Pairs = map(one_or_many, (Rating, EdgeToAnother, Item, Pair))
+Ratings = Annotated[list[Rating], MANY, one_or_many(Rating)]
+Edges = Annotated[list[EdgeToAnother], MANY, one_or_many(EdgeToAnother)]
+Items = Annotated[list[Item], MANY, one_or_many(Item)]
+Pairs = Annotated[list[Pair], MANY, one_or_many(Pair)]
 
 
 class Deleted(TypedDict):

@@ -1,0 +1,117 @@
+"""A community that has followed changes equals one that is read afresh."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.arrays import Scale
+from app.engine import graph
+from app.engine.changes import Kind
+from app.engine.community import pack_community, without_users
+from app.engine.live import History, LiveCommunity
+from app.engine.names import LiveNames, fingerprint, pack_names
+from app.engine.patching import read_row
+from app.engine.snapshot import build_snapshot
+
+users, items = st.sampled_from("abcdef"), st.integers(0, 11).map(str)
+labels = st.lists(st.sampled_from("xyz"), unique=True)
+changes = st.lists(
+    st.one_of(
+        st.tuples(st.just(Kind.RATING), users, items, st.sampled_from([-2, 0, 3.5, 5, None])),
+        st.tuples(st.just(Kind.TRUST), users, users, st.sampled_from([0.5, 1, None])),
+        st.tuples(st.just(Kind.DISMISSAL), users, items, st.sampled_from([1, None])),
+        st.tuples(st.just(Kind.ITEM), items, st.just(""), st.tuples(users, labels, st.booleans())),
+        st.tuples(st.just(Kind.USER_DELETED), users, st.just(""), st.none()),
+        st.tuples(st.just(Kind.ITEM_DELETED), items, st.just(""), st.none()),
+    ),
+    max_size=80,
+)
+
+
+def read_afresh(made):
+    held = {}
+    for kind, first, second, value in made:
+        if kind == Kind.USER_DELETED:
+            held = {key: v for key, v in held.items() if first not in key[1:]}
+        elif kind == Kind.ITEM_DELETED:  # its dismissals come as changes of their own
+            held = {k: v for k, v in held.items() if first not in k[1:] or k[0] == Kind.DISMISSAL}
+        else:
+            held[kind, first, second] = value
+
+    def chunks(kind):
+        rows = [(*key[1:], v) for key, v in held.items() if key[0] == kind and v is not None]
+        return [list(zip(*rows, strict=True))] if rows else []
+
+    described = [(key[1], *value) for key, value in held.items() if key[0] == Kind.ITEM]
+    links = map(chunks, (Kind.RATING, Kind.TRUST, Kind.DISMISSAL))
+    return pack_community(build_snapshot(Scale(-2, 5), *links, described))
+
+
+def contents(live):
+    found = {}
+    for relation, owners, others in (
+        (graph.RATED, live.users, live.items),
+        (graph.RATERS, live.items, live.users),
+        (graph.TRUSTS, live.users, live.users),
+        (graph.TRUSTED_BY, live.users, live.users),
+        (graph.DISMISSED, live.users, live.items),
+        (graph.CATEGORIES, live.items, live.categories),
+        (graph.MEMBERS, live.categories, live.items),
+    ):
+        for row in range(len(owners)):
+            columns, values = read_row(live.graph, relation, row)
+            assert (np.diff(columns) > 0).all()
+            for column, value in zip(columns, values, strict=True):
+                found[relation, owners[row], others[column]] = value
+    for row in range(len(live.items)):
+        facts = (live.graph.listable[row], live.graph.item_totals[row], live.titles[row])
+        if any(facts):
+            found[live.items[row]] = facts
+    return found
+
+
+@given(changes, changes)
+def test_following_changes(earlier, later):
+    base = read_afresh(earlier)
+    untouched = contents(LiveCommunity(base))
+    live = LiveCommunity(base)
+    for _ in range(2):
+        live.apply(later)
+        assert contents(live) == contents(LiveCommunity(read_afresh(earlier + later)))
+    assert contents(LiveCommunity(base)) == untouched
+
+
+@given(changes)
+def test_erasing_a_user_equals_deleting_them(made):
+    made = [*made, (Kind.RATING, "a", "1", 5)]
+    base = read_afresh(made)
+    erased = without_users(base, LiveNames(base.users).rows(["a"]))
+    deleted = read_afresh([*made, (Kind.USER_DELETED, "a", "", None)])
+    assert contents(LiveCommunity(erased)) == contents(LiveCommunity(deleted))
+    assert LiveNames(erased.users).row("a") == graph.UNKNOWN
+
+
+def test_a_history_from_the_tables_replaces_the_one_held():
+    live = LiveCommunity(read_afresh([(Kind.RATING, "a", "1", 5), (Kind.TRUST, "a", "b", 1)]))
+    live.set_history("a", History({"2": 3.5}, {}, {"3": 1}))
+    now = [(Kind.RATING, "a", "2", 3.5), (Kind.DISMISSAL, "a", "3", 1)]
+    assert contents(live) == contents(LiveCommunity(read_afresh(now)))
+
+
+def test_a_visitor_leaves_nothing_for_the_user_who_later_gets_that_row():
+    live = LiveCommunity(read_afresh([(Kind.RATING, "a", "1", 5)]))
+    with live.visitor(graph.UNKNOWN, History({"1": 2}, {"a": 1})) as row:
+        assert read_row(live.graph, graph.RATED, row)[1].tolist() == [2]
+    made = [(Kind.RATING, f"new-{number}", f"{number}", 3.5) for number in range(500)]
+    live.apply(made)
+    assert contents(live) == contents(LiveCommunity(read_afresh([(1, "a", "1", 5), *made])))
+
+
+@given(st.lists(st.text(min_size=1), unique=True), st.integers(0, 10))
+def test_names_are_found_whether_packed_or_added(ids, packed):
+    names = LiveNames(pack_names(ids[:packed]))
+    assert [names.add(id_) for id_ in ids] == list(range(len(ids)))
+    for row, id_ in enumerate(ids):
+        assert (names.row(id_), names[row]) == (row, id_)
+        assert row in names.rows_with_fingerprint(fingerprint(id_))
+    assert names.row("") == graph.UNKNOWN
