@@ -1,11 +1,13 @@
 """Ways to hold ratings out of a data set."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from app.arrays import Flags
 from app.engine.dataset import Dataset, Links
+from app.errors import InvalidInputError
 
 
 class Holdout(NamedTuple):
@@ -23,3 +25,18 @@ def random_split(data: Dataset, share: float, seed: int) -> Holdout:
     """Rounds down, so at least one rating is left to train on, and `test` may be empty."""
     count = len(data.ratings.values)
     return hold_out(data, np.random.default_rng(seed).permutation(count) < int(share * count))
+
+
+def k_fold(data: Dataset, folds: int, seed: int) -> Iterator[Holdout]:
+    """Every rating is tested exactly once."""
+    fold_of = np.random.default_rng(seed).permutation(len(data.ratings.values)) % folds
+    return (hold_out(data, fold_of == fold) for fold in range(folds))
+
+
+def time_split(data: Dataset, share: float) -> Holdout:
+    """Test on the newest ratings. Those of one moment stay together, so the share is not exact."""
+    if data.times is None or data.times.min() == data.times.max():
+        raise InvalidInputError("A split by time needs ratings with different timestamps.")
+    moments = np.unique(data.times)
+    last_trained = min(np.quantile(data.times, 1 - share, method="lower"), moments[-2])
+    return hold_out(data, data.times > last_trained)

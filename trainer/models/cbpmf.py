@@ -57,7 +57,9 @@ class ConstrainedChain(Chain):
         )
         into[:, :rank], back[:, :rank] = user_precision @ basis, basis
         mean = self.weight_prior.mean.astype(np.float32)
-        before = (self.users - self.user_means()) @ into
+        before: Floats = (
+            self.users - self.offsets - self.user_prior.mean.astype(np.float32)
+        ) @ into
         residuals, weights = before.copy(), (self.weights - mean) @ into
         noise = np.zeros_like(weights)
         if generator is not None:

@@ -14,7 +14,7 @@ from app.arrays import Floats
 from app.engine.dataset import Dataset
 from app.engine.factors import FactorModel, Side, make_side
 from trainer.kernels.gradients import Operand, row_errors
-from trainer.models.descent import Evaluation, random_factors
+from trainer.models.descent import Evaluation, penalty_total, random_factors
 from trainer.models.penalties import penalty_prior, row_penalties, unbiased_side
 from trainer.models.ratings import Ratings, standard_units
 from trainer.run import Run
@@ -56,6 +56,12 @@ class Factorization:
         return Evaluation(
             of_users.total / 2, self.ratings.rmse(of_users.total), slopes[: len(parameters)]
         )
+
+    def objective(self, parameters: list[Floats], squared_error: float) -> float:
+        return (squared_error + penalty_total(self, parameters)) / 2
+
+    def objective_at_zero(self) -> float:
+        return float(np.sum(self.ratings.units.of(self.ratings.data.ratings.values) ** 2)) / 2
 
     def vectors(self, parameters: list[Floats], side: int) -> Floats:
         """Unpadded factors, followed by the bias if there is one. Side 0 is the users."""

@@ -105,11 +105,13 @@ def _best_epoch_count(config: PenalisedConfig, data: Dataset, run: Run, settings
         return limit
     problem = Factorization(split.train, run, settings)
     epochs = stochastic(problem, config)
-    best, least = 1, np.inf
+    best, least, at_zero = 1, np.inf, problem.objective_at_zero()
     for epoch in range(1, limit + 1):
-        error = rmse(*split, problem.model(next(epochs)[0]))
+        parameters, training_error = next(epochs)
+        error = rmse(*split, problem.model(parameters))
         run.report(epoch / limit)
-        if error < least:
+        # Until the factors explain more than they cost, they are still shedding the random start.
+        if error < least or problem.objective(parameters, training_error) > at_zero:
             best, least = epoch, error
         elif epoch - best >= PATIENCE:
             break

@@ -11,7 +11,6 @@ from trainer.kernels.solve import solve_rows
 from trainer.kernels.stochastic import Moving, stochastic_epoch
 from trainer.models.base import Fit
 from trainer.models.curve import Curve
-from trainer.models.descent import penalty_total
 from trainer.models.linear import Factorization
 
 SGD_RATE = 0.01
@@ -23,10 +22,10 @@ Epochs = Iterator[tuple[list[Floats], float]]
 def follow(problem: Factorization, epochs: Epochs, limit: int, tolerance: float = 0.0) -> Fit:
     ratings = problem.ratings
     curve = Curve(ratings.data, ratings.run, limit)
-    start = previous = float(np.sum(ratings.units.of(ratings.data.ratings.values) ** 2)) / 2
+    start = previous = problem.objective_at_zero()
     for _ in range(limit):
         parameters, error = next(epochs)
-        value = (error + penalty_total(problem, parameters)) / 2
+        value = problem.objective(parameters, error)
         curve.add(
             partial(problem.model, parameters), objective=value, train_rmse=ratings.rmse(error)
         )
