@@ -11,7 +11,7 @@ from app.engine.graph import DISMISSED, RATED, RATERS, TRUSTED_BY, TRUSTS, Graph
 from app.engine.live import LiveCommunity
 
 MOST_BARS = 21
-COUNT_STARTS = (0, 1, 2, 5, 10, 20, 50, 200)
+COUNT_STARTS = (0, 1, 5, 20, 50, 200)
 
 
 class Bar(TypedDict):

@@ -1,10 +1,10 @@
 // Calls to the API. The admin key lasts as long as the tab.
 
-export const storedKey = () => sessionStorage.getItem("key");
-export const storeKey = (key) => sessionStorage.setItem("key", key);
+export const storedKey = () => sessionStorage.getItem("adminKey");
+export const storeKey = (key) => sessionStorage.setItem("adminKey", key);
 
 export function signOut() {
-  sessionStorage.removeItem("key");
+  sessionStorage.removeItem("adminKey");
   location.reload(); // also drops all that the page holds in memory
 }
 

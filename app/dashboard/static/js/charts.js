@@ -3,12 +3,16 @@
 import { h } from "./dom.js";
 import * as format from "./format.js";
 
-const colour = (name, alpha = "") => () =>
-  getComputedStyle(document.documentElement).getPropertyValue(`--${name}`) + alpha;
+const colour =
+  (name, alpha = "") =>
+  () =>
+    getComputedStyle(document.documentElement).getPropertyValue(`--${name}`) + alpha;
 
 Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
 Chart.defaults.font.size = 11;
-addEventListener("themechange", () => Object.values(Chart.instances).forEach((chart) => chart.update()));
+addEventListener("themechange", () =>
+  Object.values(Chart.instances).forEach((chart) => chart.update()),
+);
 
 /** Holds a chart for as long as it is on the page. */
 customElements.define(
@@ -24,7 +28,10 @@ customElements.define(
 );
 
 /** Each series is `{name, values, colour}`. `show` turns a value into text. */
-function chart(type, { labels, series, across, show = format.number, tick = format.compact, fromZero = true }) {
+function chart(
+  type,
+  { labels, series, across, show = format.number, tick = format.compact, fromZero = true },
+) {
   const datasets = series.map((one) => ({
     label: one.name,
     data: one.values,
@@ -34,18 +41,30 @@ function chart(type, { labels, series, across, show = format.number, tick = form
     fill: fromZero,
   }));
   const axis = { border: { display: false }, grid: { color: colour("line"), tickLength: 0 } };
-  const ticks = { color: colour("muted"), padding: 8, maxRotation: 0, autoSkipPadding: 6 };
+  const ticks = {
+    color: colour("muted"),
+    padding: 8,
+    maxRotation: 0,
+    autoSkipPadding: type === "line" ? 16 : 2,
+  };
   const options = {
     animation: false,
     maintainAspectRatio: false,
     interaction: { mode: "index", intersect: false },
     datasets: {
       bar: { borderRadius: 4, maxBarThickness: 56, categoryPercentage: 0.86 },
-      line: { borderWidth: 2, pointRadius: labels.length > 1 ? 0 : 3, cubicInterpolationMode: "monotone" },
+      line: {
+        borderWidth: 2,
+        pointRadius: labels.length > 1 ? 0 : 3,
+        cubicInterpolationMode: "monotone",
+      },
     },
     plugins: {
       legend: { display: false },
-      tooltip: { padding: 10, callbacks: { label: (at) => ` ${at.dataset.label}: ${show(at.raw)}` } },
+      tooltip: {
+        padding: 10,
+        callbacks: { label: (at) => ` ${at.dataset.label}: ${show(at.raw)}` },
+      },
     },
     scales: {
       x: {
@@ -54,18 +73,28 @@ function chart(type, { labels, series, across, show = format.number, tick = form
         ticks: { ...ticks, maxTicksLimit: type === "line" ? 7 : 21 },
         title: { display: Boolean(across), text: across, color: colour("muted"), padding: 0 },
       },
-      y: { ...axis, beginAtZero: fromZero, ticks: { ...ticks, maxTicksLimit: 5, callback: (value) => tick(value) } },
+      y: {
+        ...axis,
+        beginAtZero: fromZero,
+        ticks: { ...ticks, maxTicksLimit: 5, callback: (value) => tick(value) },
+      },
     },
   };
-  const frame = h("chart-frame", h("canvas", { role: "img", "aria-label": describe(type, labels, series, show) }));
+  const frame = h(
+    "chart-frame",
+    h("canvas", { role: "img", "aria-label": describe(type, labels, series, show) }),
+  );
   frame.config = { type, data: { labels, datasets }, options };
-  const legend = series.map((one) => h("li", h("i", { style: { background: `var(--${one.colour})` } }), one.name));
+  const legend = series.map((one) =>
+    h("li", h("i", { style: { background: `var(--${one.colour})` } }), one.name),
+  );
   return h("figure", frame, series.length > 1 && h("ul.legend", legend));
 }
 
 /** For those who cannot see it: every bar, or the ends of a line. */
 function describe(type, labels, series, show) {
-  const places = type === "bar" ? [...labels.keys()] : [0, labels.length - 1];
+  if (!series[0].values.length) return "Nothing yet";
+  const places = type === "bar" ? [...labels.keys()] : [0, series[0].values.length - 1];
   const points = (one) => places.map((at) => `${labels[at]}: ${show(one.values[at])}`).join("; ");
   return series.map((one) => `${one.name}. ${points(one)}`).join(". ");
 }

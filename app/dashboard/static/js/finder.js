@@ -11,7 +11,12 @@ const LABELS = { users: "Search users by id", items: "Search items by title or i
 /** `kind` is "users" or "items". An empty box shows those with the most ratings. */
 export function finder(kind, count, render) {
   const label = LABELS[kind];
-  const input = h("input", { type: "search", placeholder: label, "aria-label": label, maxlength: 256 });
+  const input = h("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    maxlength: 256,
+  });
   const nothing = () =>
     input.value.trim()
       ? notice("search", `No ${kind} match`, "Try fewer or shorter words.")

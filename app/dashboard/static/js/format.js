@@ -5,7 +5,8 @@ const formatter = (options) => {
   const { format } = new Intl.NumberFormat(LOCALE, options);
   return (value) => (Number.isFinite(value) ? format(value) : "–");
 };
-const fixed = (digits) => formatter({ minimumFractionDigits: digits, maximumFractionDigits: digits });
+const fixed = (digits) =>
+  formatter({ minimumFractionDigits: digits, maximumFractionDigits: digits });
 
 export const number = formatter({ maximumFractionDigits: 2 });
 export const rough = formatter({ maximumSignificantDigits: 2 });
@@ -14,7 +15,8 @@ export const percent = formatter({ style: "percent", maximumSignificantDigits: 2
 export const tenths = fixed(1);
 export const metric = fixed(4);
 
-export const plural = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+export const plural = (count, one, many = `${one}s`) =>
+  `${number(count)} ${count === 1 ? one : many}`;
 export const words = (name) => name.replaceAll("_", " ");
 export const sentence = (name) => words(name).replace(/^./, (first) => first.toUpperCase());
 

@@ -7,7 +7,11 @@ import { badge, itemLink, notice, span, stars } from "./parts.js";
 /** `beside(item, place)` adds to a row's title, and `after(item, place)` ends the row. */
 export function listing(answer, { beside, after }) {
   if (!answer.items.length) {
-    return notice("empty", "Nothing to recommend", "Every item is rated, dismissed or unavailable.");
+    return notice(
+      "empty",
+      "Nothing to recommend",
+      "Every item is rated, dismissed or unavailable.",
+    );
   }
   const row = (item, place) =>
     h(
@@ -15,7 +19,10 @@ export function listing(answer, { beside, after }) {
       h(
         ".about",
         h(".title", itemLink(item), beside?.(item, place)),
-        h("ul.reasons", item.reasons.map((reason) => h("li", reason.text))),
+        h(
+          "ul.reasons",
+          item.reasons.map((reason) => h("li", reason.text)),
+        ),
       ),
       after(item, place),
     );
@@ -35,7 +42,11 @@ export function intervalOf(prediction, scale) {
   const [low, high] = prediction.interval;
   return h(
     ".interval",
-    h("div", predictedStars(prediction), h("small", `${format.tenths(low)} to ${format.tenths(high)}`)),
+    h(
+      "div",
+      predictedStars(prediction),
+      h("small", `${format.tenths(low)} to ${format.tenths(high)}`),
+    ),
     h(
       ".track",
       h("i", { style: span(share(low), share(high)) }),

@@ -37,7 +37,8 @@ function navigate() {
   scrollTo(0, 0);
 }
 
-const nowhere = () => heading("There is no such page", h("a", { href: "#/overview" }, "Go to the overview"));
+const nowhere = () =>
+  heading("There is no such page", h("a", { href: "#/overview" }, "Go to the overview"));
 
 function health() {
   if (!isAnswering()) return ["bad", "Not answering"];
@@ -54,7 +55,8 @@ function sidebar() {
     const [tone, text] = health();
     if (status.textContent !== text) fill(status, h(`i.${tone}`), text);
   });
-  const tool = (symbol, title, onclick) => h("button", { onclick, title }, icon(symbol), h("span", title));
+  const tool = (symbol, title, onclick) =>
+    h("button", { onclick, title }, icon(symbol), h("span", title));
   return h(
     "aside.sidebar",
     h(".brand", h("img", { src: "dashboard/static/icon.svg", alt: "" }), h("span", "Tastemaker")),

@@ -8,7 +8,13 @@ import { button, notice } from "./parts.js";
  * keeps the old content until the new has come, and lets the latest call win.
  */
 export function panel(load, render) {
-  const skeleton = h(".skeleton", { role: "status", "aria-label": "Loading" }, h("i"), h("i"), h("i"));
+  const skeleton = h(
+    ".skeleton",
+    { role: "status", "aria-label": "Loading" },
+    h("i"),
+    h("i"),
+    h("i"),
+  );
   const element = h(".panel", skeleton);
   let loading;
   element.reload = async () => {
@@ -29,7 +35,12 @@ export function panel(load, render) {
 
 function failure(error, retry) {
   if (error.status === 404) return notice("search", "Not found", error.message);
-  const shown = notice("alert", "This could not be loaded", error.message, button("Try again", retry));
+  const shown = notice(
+    "alert",
+    "This could not be loaded",
+    error.message,
+    button("Try again", retry),
+  );
   shown.role = "alert";
   return shown;
 }

@@ -14,12 +14,19 @@ export function card({ title, hint, actions }, ...content) {
 }
 
 export const tile = (label, value, note) =>
-  h(".tile", { role: "group", "aria-label": label }, h("span", label), h("strong", value), h("small", note));
+  h(
+    ".tile",
+    { role: "group", "aria-label": label },
+    h("span", label),
+    h("strong", value),
+    h("small", note),
+  );
 
 export const notice = (symbol, title, text, ...more) =>
   h(`.notice.notice-${symbol}`, icon(symbol), h("h3", title), h("p", text), more);
 
-export const banner = (text, action) => h(".banner", { role: "status" }, icon("alert"), h("p", text), action);
+export const banner = (text, action) =>
+  h(".banner", { role: "status" }, icon("alert"), h("p", text), action);
 
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 
@@ -40,18 +47,26 @@ export function toast(text, tone = "good") {
 /** Each column is `[title, cell(row), classes?]`. */
 export function table(columns, rows) {
   const head = columns.map(([title, , classes = ""]) => h(`th${classes}`, { scope: "col" }, title));
-  const line = (row) => h("tr", columns.map(([, cell, classes = ""]) => h(`td${classes}`, cell(row))));
+  const line = (row) =>
+    h(
+      "tr",
+      columns.map(([, cell, classes = ""]) => h(`td${classes}`, cell(row))),
+    );
   return h(".scroller", h("table", h("thead", h("tr", head)), h("tbody", rows.map(line))));
 }
 
 export const facts = (pairs) =>
-  h("dl.facts", pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  h(
+    "dl.facts",
+    pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 
 export const stars = (text) => h("span.stars", icon("star"), text);
 export const meanStars = (mean) => (mean === null ? "–" : stars(format.tenths(mean)));
 
 export const nameOf = (item) => item.title ?? item.item_id;
-const link = (view, id, text) => h("a.name", { href: `#/${view}?${new URLSearchParams({ id })}` }, text);
+const link = (view, id, text) =>
+  h("a.name", { href: `#/${view}?${new URLSearchParams({ id })}` }, text);
 export const userLink = (user) => link("users", user.user_id, user.user_id);
 export const itemLink = (item) => link("items", item.item_id, nameOf(item));
 

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 
-const POLL_MILLISECONDS = 2000;
+export const POLL_MILLISECONDS = 2000;
 const SAMPLES_KEPT = 151;
 const BUCKET = "tastemaker_http_request_duration_seconds_bucket";
 // Watching the service must not look like using it.

@@ -5,7 +5,19 @@ import { h } from "../dom.js";
 import { finder } from "../finder.js";
 import * as format from "../format.js";
 import { panel } from "../panel.js";
-import { badge, card, heading, itemLink, meanStars, nameOf, notice, span, table, tile, userLink } from "../parts.js";
+import {
+  badge,
+  card,
+  heading,
+  itemLink,
+  meanStars,
+  nameOf,
+  notice,
+  span,
+  table,
+  tile,
+  userLink,
+} from "../parts.js";
 import { ratingsCard } from "../ratings.js";
 
 const unavailable = (item) => !item.available && badge("Unavailable", "warning");
@@ -23,17 +35,32 @@ export function itemsView({ id }) {
   }
   return [
     heading("Items", "Open one to see its ratings, and the items most like it."),
-    h(".card", finder("items", 25, (items) => table(COLUMNS, items))),
+    h(
+      ".card",
+      finder("items", 25, (items) => table(COLUMNS, items)),
+    ),
   ];
 }
 
 function describeItem(item) {
   const { item_id } = item;
-  const labels = h("span.labels", h("code", item_id), item.categories.map((name) => badge(name)), unavailable(item));
-  const similar = panel((signal) => get(`items/${encodeURIComponent(item_id)}/similar`, { n: 15 }, signal), neighbours);
+  const labels = h(
+    "span.labels",
+    h("code", item_id),
+    item.categories.map((name) => badge(name)),
+    unavailable(item),
+  );
+  const similar = panel(
+    (signal) => get(`items/${encodeURIComponent(item_id)}/similar`, { n: 15 }, signal),
+    neighbours,
+  );
   return [
     heading(nameOf(item), labels),
-    h(".tiles", tile("Ratings", format.number(item.ratings)), tile("Mean rating", meanStars(item.mean_rating))),
+    h(
+      ".tiles",
+      tile("Ratings", format.number(item.ratings)),
+      tile("Mean rating", meanStars(item.mean_rating)),
+    ),
     h(
       ".columns.halves",
       ratingsCard({ item_id }, item, ["User", userLink]),
@@ -43,8 +70,19 @@ function describeItem(item) {
 }
 
 function neighbours({ items }) {
-  if (!items.length) return notice("empty", "No similar items", "This takes a trained model and a few ratings.");
+  if (!items.length)
+    return notice("empty", "No similar items", "This takes a trained model and a few ratings.");
   const bar = ({ score }) =>
-    h(".likeness", h(".track", h("i", { style: span(0, Math.max(0, score / items[0].score)) })), score.toFixed(2));
-  return table([["Item", itemLink], ["Score", bar, ".figure"]], items);
+    h(
+      ".likeness",
+      h(".track", h("i", { style: span(0, Math.max(0, score / items[0].score)) })),
+      score.toFixed(2),
+    );
+  return table(
+    [
+      ["Item", itemLink],
+      ["Score", bar, ".figure"],
+    ],
+    items,
+  );
 }

@@ -12,9 +12,15 @@ const HISTORY_SHOWN = 8;
 const TONES = { succeeded: "good", failed: "bad", cancelled: "plain" };
 const COLUMNS = [
   ["Job", (job) => job.job_id],
-  ["Model", (job) => [job.model, h("small", job.automatic ? "automatic" : format.settings(job.params))]],
+  [
+    "Model",
+    (job) => [job.model, h("small", job.automatic ? "automatic" : format.settings(job.params))],
+  ],
   ["Ended", (job) => format.ago(job.finished_at), ".quiet.optional"],
-  ["Outcome", (job) => job.error ?? job.note ?? (job.model_version && `Version ${job.model_version}`)],
+  [
+    "Outcome",
+    (job) => job.error ?? job.note ?? (job.model_version && `Version ${job.model_version}`),
+  ],
   ["Status", (job) => badge(format.sentence(job.status), TONES[job.status]), ".figure"],
 ];
 
@@ -48,14 +54,19 @@ export function watchJobs(signal, onEnd) {
       rows.get(job.job_id).update(job);
     }
     const stuck = jobs.length > 0 && gauges().trainer_up === 0;
-    const advice = ["No trainer is running, so jobs wait. Start one with ", h("code", "tastemaker-trainer run"), "."];
+    const advice = [
+      "No trainer is running, so jobs wait. Start one with ",
+      h("code", "tastemaker-trainer run"),
+      ".",
+    ];
     if (stuck !== warning.hasChildNodes()) fill(warning, stuck && banner(advice));
   }
 
   function showEnded(jobs) {
     const ids = jobs.map((job) => job.job_id);
     const fresh = jobs.filter((job) => !endedIds?.includes(job.job_id));
-    if (fresh.length) fill(history, card({ title: "Recent jobs" }, table(COLUMNS, jobs.slice(0, HISTORY_SHOWN))));
+    if (fresh.length)
+      fill(history, card({ title: "Recent jobs" }, table(COLUMNS, jobs.slice(0, HISTORY_SHOWN))));
     if (fresh.length && endedIds) {
       fresh.forEach(announce);
       onEnd();
@@ -75,10 +86,19 @@ function announce(job) {
 function progressRow({ job_id, model }, refresh) {
   const name = `Job ${job_id}: ${model}`;
   const [stage, bar] = [h("span"), h("progress", { max: 1, "aria-label": name })];
-  const cancel = () => remove(`train/${job_id}`).then(refresh, (error) => toast(error.message, "bad"));
-  const row = h("section.card.job", { "aria-label": name }, h("div", h("strong", name), stage, bar), button("Cancel", cancel));
+  const cancel = () =>
+    remove(`train/${job_id}`).then(refresh, (error) => toast(error.message, "bad"));
+  const row = h(
+    "section.card.job",
+    { "aria-label": name },
+    h("div", h("strong", name), stage, bar),
+    button("Cancel", cancel),
+  );
   row.update = (job) => {
-    stage.textContent = job.status === "queued" ? "Queued" : `${job.stage ?? "Starting"}, ${Math.floor(100 * job.progress)}%`;
+    stage.textContent =
+      job.status === "queued"
+        ? "Queued"
+        : `${job.stage ?? "Starting"}, ${Math.floor(100 * job.progress)}%`;
     bar.value = job.progress;
   };
   return row;

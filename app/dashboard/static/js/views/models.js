@@ -26,13 +26,21 @@ export function modelsView({ signal }) {
       inspected = model.version;
       fill(versions, describe({ models }));
     };
-    const activate = ({ version }) => change(post(`models/${version}/activate`), `Version ${version} now serves.`);
-    const unpin = () => change(remove("models/pin"), "Automatic training may replace this model again.");
+    const activate = ({ version }) =>
+      change(post(`models/${version}/activate`), `Version ${version} now serves.`);
+    const unpin = () =>
+      change(remove("models/pin"), "Automatic training may replace this model again.");
     return [
       active?.pinned &&
-        banner(`Rolled back to version ${active.version}. Automatic training waits.`, button("Resume it", unpin)),
+        banner(
+          `Rolled back to version ${active.version}. Automatic training waits.`,
+          button("Resume it", unpin),
+        ),
       card(
-        { title: "Versions", hint: "Lower RMSE and higher NDCG are better. Each is beside its baseline." },
+        {
+          title: "Versions",
+          hint: "Lower RMSE and higher NDCG are better. Each is beside its baseline.",
+        },
         table(columns({ shown, active, inspect, activate }), models),
       ),
     ];
@@ -54,15 +62,27 @@ export function modelsView({ signal }) {
     if (serving !== gauges().model_version) versions.reload();
     serving = gauges().model_version;
   }, signal);
-  const train = button("Train a model", () => openJobForm(jobs.refresh), { class: "button primary" });
-  return [heading("Models", "Compare versions, train another, or roll back.", train), jobs.running, versions, details, jobs.history];
+  const train = button("Train a model", () => openJobForm(jobs.refresh), {
+    class: "button primary",
+  });
+  return [
+    heading("Models", "Compare versions, train another, or roll back.", train),
+    jobs.running,
+    versions,
+    details,
+    jobs.history,
+  ];
 }
 
 function columns({ shown, active, inspect, activate }) {
   const pick = (model) =>
     h(
       "button.pick",
-      { onclick: () => inspect(model), "aria-pressed": String(model === shown), "data-focus": `pick ${model.version}` },
+      {
+        onclick: () => inspect(model),
+        "aria-pressed": String(model === shown),
+        "data-focus": `pick ${model.version}`,
+      },
       h("span", `Version ${model.version}`),
     );
   const state = (model) => {
@@ -73,15 +93,19 @@ function columns({ shown, active, inspect, activate }) {
       button(label, () => activate(model), { "aria-label": `${label}: version ${model.version}` }),
     ];
   };
-  const figure = (title, field, classes) => [title, (model) => format.metric(model.metrics[field]), classes];
+  const figure = (title, field, classes) => [
+    title,
+    (model) => format.metric(model.metrics[field]),
+    classes,
+  ];
   return [
     ["Version", pick],
     ["Model", (model) => [model.model, h("small", format.settings(model.params))]],
     ["Trained", (model) => format.ago(model.created_at), ".quiet.optional"],
     figure("RMSE", "rmse", ".figure.strong"),
-    figure("Mean", "mean_rmse", ".figure.quiet"),
+    figure("vs mean", "mean_rmse", ".figure.quiet"),
     figure("NDCG@10", "ndcg", ".figure.strong"),
-    figure("Most liked", "most_liked_ndcg", ".figure.quiet"),
+    figure("vs most liked", "most_liked_ndcg", ".figure.quiet"),
     ["State", state, ".figure"],
   ];
 }

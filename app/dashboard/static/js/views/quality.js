@@ -18,7 +18,9 @@ export function rmseGain({ rmse, mean_rmse }) {
 }
 
 export function ndcgGain({ ndcg, most_liked_ndcg }) {
-  return ndcg == null || !most_liked_ndcg ? null : `${format.rough(ndcg / most_liked_ndcg)}× most liked`;
+  return ndcg == null || !most_liked_ndcg
+    ? null
+    : `${format.rough(ndcg / most_liked_ndcg)}× most liked`;
 }
 
 export function quality(model) {
@@ -30,13 +32,24 @@ export function quality(model) {
       ".tiles",
       tile("RMSE", format.metric(metrics.rmse), rmseGain(metrics)),
       tile("NDCG@10", format.metric(metrics.ndcg), ndcgGain(metrics)),
-      tile("Recall@10", format.metric(metrics.recall), `lists of ${format.plural(metrics.users, "user")}`),
-      tile("Inside the interval", format.percent(metrics.interval_coverage), "of ratings; the aim is 90%"),
+      tile(
+        "Recall@10",
+        format.metric(metrics.recall),
+        `lists of ${format.plural(metrics.users, "user")}`,
+      ),
+      tile(
+        "Inside the interval",
+        format.percent(metrics.interval_coverage),
+        "of ratings; the aim is 90%",
+      ),
     ),
     h(
       ".columns.halves",
       card({ title: "Learning curve", hint: "RMSE after each epoch" }, learningCurve(model.curve)),
-      card({ title: "Error by history", hint: "By how many ratings the user had given" }, errorByHistory(metrics)),
+      card(
+        { title: "Error by history", hint: "By how many ratings the user had given" },
+        errorByHistory(metrics),
+      ),
     ),
     card({ title: "Training" }, training(model)),
   ];
@@ -54,7 +67,8 @@ function learningCurve(curve) {
 
 function errorByHistory({ by_history }) {
   const groups = by_history.filter((group) => group.count);
-  if (!groups.length) return notice("empty", "Not measured", "There were too few ratings to hold any out.");
+  if (!groups.length)
+    return notice("empty", "Not measured", "There were too few ratings to hold any out.");
   return barChart({
     labels: groups.map((group) => group.ratings.replace("-", "–")),
     series: [
@@ -67,8 +81,11 @@ function errorByHistory({ by_history }) {
 }
 
 function training(model) {
-  const counts = Object.entries(model.trained_on).map(([name, count]) => `${format.number(count)} ${name}`);
-  const listed = (values, otherwise) => (Object.keys(values).length ? h("code", format.settings(values)) : otherwise);
+  const counts = Object.entries(model.trained_on).map(
+    ([name, count]) => `${format.number(count)} ${name}`,
+  );
+  const listed = (values, otherwise) =>
+    Object.keys(values).length ? h("code", format.settings(values)) : otherwise;
   return facts([
     ["Data", counts.join(", ")],
     ["Took", format.duration(model.seconds)],

@@ -10,7 +10,9 @@ function choicesOn({ low, high }) {
   const asStars = low > 0 && low <= 1 && Number.isInteger(high) && high > 2 && high <= MOST_CHOICES;
   if (asStars) return { asStars, values: Array.from({ length: high }, (_, at) => at + 1) };
   const step = (high - low) / (MOST_CHOICES - 1);
-  const inner = [1, 2, 3].map((at) => low + at * step).map((value) => (step < 1 ? value : Math.round(value)));
+  const inner = [1, 2, 3]
+    .map((at) => low + at * step)
+    .map((value) => (step < 1 ? value : Math.round(value)));
   return { asStars, values: [low, ...inner, high] };
 }
 
@@ -20,12 +22,20 @@ export function ratingInput(name, scale, current, onRate) {
   const buttons = values.map((value) =>
     h(
       "button",
-      { onclick: () => onRate(value === current() ? null : value), "aria-label": `Rate ${format.number(value)}` },
+      {
+        onclick: () => onRate(value === current() ? null : value),
+        "aria-label": `Rate ${format.number(value)}`,
+      },
       asStars ? icon("star") : format.number(value),
     ),
   );
-  const group = h(`.choice.${asStars ? "star-input" : "number-input"}`, { role: "group", "aria-label": name }, buttons);
-  group.update = () => buttons.forEach((one, at) => (one.ariaPressed = String(values[at] === current())));
+  const group = h(
+    `.choice.${asStars ? "star-input" : "number-input"}`,
+    { role: "group", "aria-label": name },
+    buttons,
+  );
+  group.update = () =>
+    buttons.forEach((one, at) => (one.ariaPressed = String(values[at] === current())));
   group.update();
   return group;
 }

@@ -15,7 +15,10 @@ const follows = new Set();
 
 export function tryView() {
   return [
-    heading("Try it", "Be a new visitor: rate, follow, and watch the list change. Nothing is stored."),
+    heading(
+      "Try it",
+      "Be a new visitor: rate, follow, and watch the list change. Nothing is stored.",
+    ),
     panel((signal) => get("insight/scale", null, signal), playground),
   ];
 }
@@ -28,23 +31,44 @@ function playground(scale) {
     list.reload();
   };
   const rate = (item) =>
-    ratingInput(nameOf(item), scale, () => ratings.get(item.item_id)?.rating, (rating) => {
-      if (rating === null) ratings.delete(item.item_id);
-      else ratings.set(item.item_id, { item, rating });
-      changed();
-    });
-  const row = (name, about, control) => h("li", h("div", h("span.name", name), h("small", about)), control);
-  const itemRow = (item) => row(nameOf(item), [format.plural(item.ratings, "rating"), ...item.categories].join(" · "), rate(item));
+    ratingInput(
+      nameOf(item),
+      scale,
+      () => ratings.get(item.item_id)?.rating,
+      (rating) => {
+        if (rating === null) ratings.delete(item.item_id);
+        else ratings.set(item.item_id, { item, rating });
+        changed();
+      },
+    );
+  const row = (name, about, control) =>
+    h("li", h("div", h("span.name", name), h("small", about)), control);
+  const itemRow = (item) =>
+    row(
+      nameOf(item),
+      [format.plural(item.ratings, "rating"), ...item.categories].join(" · "),
+      rate(item),
+    );
   const userRow = ({ user_id, ratings: count, trusted_by }) =>
-    row(user_id, `${format.plural(count, "rating")} · trusted by ${format.number(trusted_by)}`, followButton(user_id, changed));
+    row(
+      user_id,
+      `${format.plural(count, "rating")} · trusted by ${format.number(trusted_by)}`,
+      followButton(user_id, changed),
+    );
 
   const list = visitorList(rate);
   const page = h(
     ".columns.two-three",
     h(
       ".panel",
-      card({ title: "Rate a few items" }, finder("items", 6, (items) => h("ul.rows", items.map(itemRow)))),
-      card({ title: "Follow someone" }, finder("users", 4, (users) => h("ul.rows", users.map(userRow)))),
+      card(
+        { title: "Rate a few items" },
+        finder("items", 6, (items) => h("ul.rows", items.map(itemRow))),
+      ),
+      card(
+        { title: "Follow someone" },
+        finder("users", 4, (users) => h("ul.rows", users.map(userRow))),
+      ),
     ),
     card({ title: "Your list" }, said, list),
   );
@@ -60,7 +84,10 @@ function visitorList(rate) {
   };
   return panel(load, (answer) => {
     const shown = listing(answer, {
-      beside: (item, place) => [predictedStars(item), before && movement(before.indexOf(item.item_id), place)],
+      beside: (item, place) => [
+        predictedStars(item),
+        before && movement(before.indexOf(item.item_id), place),
+      ],
       after: rate,
     });
     before = answer.items.map((item) => item.item_id);
@@ -89,14 +116,22 @@ function followButton(userId, changed) {
 }
 
 function summary(changed) {
-  if (!ratings.size && !follows.size) return h("p.said", "This is what a stranger sees. Rate or follow to make it yours.");
+  if (!ratings.size && !follows.size)
+    return h("p.said", "This is what a stranger sees. Rate or follow to make it yours.");
   const forget = (undo) => () => {
     undo();
     changed();
   };
   const chip = (name, detail, undo) =>
-    h("li", h("span.name", name), detail, h("button", { onclick: forget(undo), "aria-label": `Remove ${name}` }, icon("close")));
-  const rated = [...ratings].map(([id, { item, rating }]) => chip(nameOf(item), stars(format.number(rating)), () => ratings.delete(id)));
+    h(
+      "li",
+      h("span.name", name),
+      detail,
+      h("button", { onclick: forget(undo), "aria-label": `Remove ${name}` }, icon("close")),
+    );
+  const rated = [...ratings].map(([id, { item, rating }]) =>
+    chip(nameOf(item), stars(format.number(rating)), () => ratings.delete(id)),
+  );
   const followed = [...follows].map((id) => chip(id, icon("users"), () => follows.delete(id)));
   const clear = () => [ratings, follows].forEach((all) => all.clear());
   return h(".said", h("ul.chips", rated, followed), button("Start over", forget(clear)));

@@ -6,7 +6,18 @@ import { finder } from "../finder.js";
 import * as format from "../format.js";
 import { intervalOf, listing } from "../listing.js";
 import { panel } from "../panel.js";
-import { button, card, heading, itemLink, meanStars, notice, select, table, tile, userLink } from "../parts.js";
+import {
+  button,
+  card,
+  heading,
+  itemLink,
+  meanStars,
+  notice,
+  select,
+  table,
+  tile,
+  userLink,
+} from "../parts.js";
 import { ratingsCard } from "../ratings.js";
 
 const PEOPLE_AT_FIRST = 24;
@@ -29,7 +40,10 @@ export function usersView({ id }) {
   }
   return [
     heading("Users", "Open one to see their list, and the reasons for it."),
-    h(".card", finder("users", 25, (users) => table(COLUMNS, users))),
+    h(
+      ".card",
+      finder("users", 25, (users) => table(COLUMNS, users)),
+    ),
   ];
 }
 
@@ -54,18 +68,38 @@ function describeUser(user) {
 function listCard(user_id) {
   const order = select("Order of the list", ORDERS, () => list.reload());
   const load = async (signal) => {
-    const answer = await post("recommendations", { user_id, order: order.value, explain: true }, signal);
+    const answer = await post(
+      "recommendations",
+      { user_id, order: order.value, explain: true },
+      signal,
+    );
     const pairs = answer.items.map(({ item_id }) => ({ user_id, item_id }));
-    return Promise.all([answer, post("predictions", { pairs }, signal), get("insight/scale", null, signal)]);
+    return Promise.all([
+      answer,
+      post("predictions", { pairs }, signal),
+      get("insight/scale", null, signal),
+    ]);
   };
   const list = panel(load, ([answer, { predictions }, scale]) =>
     listing(answer, { after: (_item, place) => intervalOf(predictions[place], scale) }),
   );
-  return card({ title: "Recommendations", hint: "With the predicted rating and its 90% interval", actions: order }, list);
+  return card(
+    {
+      title: "Recommendations",
+      hint: "With the predicted rating and its 90% interval",
+      actions: order,
+    },
+    list,
+  );
 }
 
 const people = (users) =>
-  h("ul.chips", users.map((user) => h("li", userLink(user), user.weight < 1 && h("small", format.rough(user.weight)))));
+  h(
+    "ul.chips",
+    users.map((user) =>
+      h("li", userLink(user), user.weight < 1 && h("small", format.rough(user.weight))),
+    ),
+  );
 
 function trustCard({ trustees, trusts }) {
   const title = "People they trust";
@@ -81,7 +115,13 @@ function trustCard({ trustees, trusts }) {
 function similarCard(user_id) {
   const found = panel(
     (signal) => get(`users/${encodeURIComponent(user_id)}/similar`, null, signal),
-    ({ users }) => (users.length ? people(users) : notice("empty", "No one to suggest", "This takes a trained model and a few ratings.")),
+    ({ users }) =>
+      users.length
+        ? people(users)
+        : notice("empty", "No one to suggest", "This takes a trained model and a few ratings."),
   );
-  return card({ title: "Whom to follow", hint: "People of similar taste whom they do not trust yet" }, found);
+  return card(
+    { title: "Whom to follow", hint: "People of similar taste whom they do not trust yet" },
+    found,
+  );
 }

@@ -1,0 +1,35 @@
+"""The data that the dashboard's tests look at."""
+
+from app.synthetic import generate
+
+SCRIPT_TITLE = "<script>window.ran = true</script><img src=x onerror='window.ran = true'>"
+ODD_ITEM = "a/b?c#d &é"
+ODD_USER = "<b>ann</b>/../%2F"
+LONG_TITLE = "Unbroken" * 100
+
+_DATA = generate(rating_count=3000, user_count=120, item_count=90, edge_count=500)
+RATINGS = [
+    {"user_id": f"user-{user}", "item_id": f"film-{item}", "rating": rating}
+    for user, item, rating in zip(*(part.tolist() for part in _DATA.ratings), strict=True)
+]
+RATINGS += [
+    {"user_id": ODD_USER, "item_id": ODD_ITEM, "rating": 5},
+    {"user_id": ODD_USER, "item_id": "long", "rating": 2},
+    *({"user_id": f"user-{user}", "item_id": ODD_ITEM, "rating": 5} for user in range(100)),
+]
+EDGES = [
+    {"truster_id": f"user-{truster}", "trustee_id": f"user-{trustee}"}
+    for truster, trustee, _ in zip(*(part.tolist() for part in _DATA.trust), strict=True)
+]
+EDGES += [{"truster_id": ODD_USER, "trustee_id": "user-3", "weight": 0.5}]
+ITEMS = [{"item_id": f"film-{item}", "title": f"Film {item}"} for item in range(90)]
+ITEMS += [
+    {"item_id": ODD_ITEM, "title": SCRIPT_TITLE, "categories": ["<i>Drama</i>"]},
+    {"item_id": "long", "title": LONG_TITLE},
+    {"item_id": "unrated", "title": "L’Été à Москва"},
+]
+
+
+def fill(server):
+    for path, rows in (("/ratings", RATINGS), ("/trust", EDGES), ("/items", ITEMS)):
+        server.post(path, rows)
