@@ -7,6 +7,7 @@ import sys
 import click
 
 from app.cli.terminal import Commands
+from app.settings import load_settings
 
 CHILD_NICENESS = 5  # beside a service, requests come first
 
@@ -15,6 +16,7 @@ CHILD_NICENESS = 5  # beside a service, requests come first
     cls=Commands,
     sources={
         "run": "trainer.cli:run",
+        "health": "trainer.cli:health",
         "evaluate": "trainer.evaluation.commands:evaluate",
         "tune": "trainer.evaluation.commands:tune",
     },
@@ -30,7 +32,6 @@ def run(child: bool, jobs_only: bool) -> None:
     """Take jobs from the database, retrain when due, and erase and prune."""
     from app.children import terminate_after
     from app.logs import configure_logs
-    from app.settings import load_settings
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     if child:
@@ -43,6 +44,17 @@ def run(child: bool, jobs_only: bool) -> None:
     from trainer.process import Trainer
 
     Trainer(settings, jobs_only=jobs_only).run()
+
+
+@click.command()
+def health() -> None:
+    """Succeed if some trainer is at work on this database."""
+    from app.store.database import Database, database_url
+    from app.store.lease import trainer_is_alive
+
+    with Database(database_url(load_settings())).reading() as connection:
+        if not trainer_is_alive(connection):
+            raise click.ClickException("No trainer holds the lease.")
 
 
 if __name__ == "__main__":

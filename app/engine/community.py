@@ -8,6 +8,7 @@ import numpy as np
 from app.arrays import Flags, Ints, Rows, Scale, row_of_each_entry
 from app.engine.dataset import Dataset, Links
 from app.engine.graph import CATEGORIES, DISMISSED, RATED, TRUSTS, Graph
+from app.engine.lengths import snapshot_starts
 from app.engine.names import Names, Texts, pack_names, pack_texts, unpack_texts
 from app.engine.snapshot import Snapshot
 
@@ -40,7 +41,7 @@ def dataset_of(community: Community) -> Dataset:
     graph = community.graph
 
     def links(relation: np.int64) -> Links:
-        starts = graph.starts[graph.first_rows[relation] : graph.first_rows[relation + 1] + 1]
+        starts = snapshot_starts(graph, relation)
         entries = slice(starts[0], starts[-1])
         rows = Rows(starts, graph.columns[entries], graph.values[entries])
         return Links(row_of_each_entry(rows), rows.columns, rows.values)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import Ints, Scale
+from app.arrays import Ints
 from app.engine import ranking
 from app.engine.answers import (
     ListedItem,
@@ -17,7 +17,7 @@ from app.engine.answers import (
     ScoredUser,
 )
 from app.engine.community import Community
-from app.engine.factors import FactorModel
+from app.engine.factors import FactorModel, untrained_model
 from app.engine.graph import UNKNOWN
 from app.engine.live import History, LiveCommunity
 from app.engine.names import fingerprint
@@ -41,16 +41,34 @@ class ListOptions(NamedTuple):
     cursor: str | None = None
 
 
+class Learned(NamedTuple):
+    version: int
+    model: FactorModel
+    ranker: ranking.Ranker
+
+
 class Engine:
-    def __init__(
-        self, community: Community, model: FactorModel, ranker: ranking.Ranker, version: int | None
-    ) -> None:
-        self.community = LiveCommunity(community)
-        self.model, self.ranker, self.version = model, ranker, version
+    """Before any training it answers from means and popularity."""
+
+    def __init__(self, community: Community, learned: Learned | None = None) -> None:
+        self.community, self.scale = LiveCommunity(community), community.scale
+        self.version = learned.version if learned else None
+        self.ranker = learned.ranker if learned else ranking.untrained_ranker()
+        self._trained_model = learned.model if learned else None
+        self._current: tuple[object, FactorModel] | None = None
 
     @property
-    def scale(self) -> Scale:
-        return Scale(self.model.low, self.model.high)
+    def model(self) -> FactorModel:
+        """On today's scale, and if untrained, around today's mean."""
+        trained, (low, high) = self._trained_model, self.scale
+        inputs = (low, high, None if trained else self.community.changes_held)
+        if self._current is None or self._current[0] != inputs:
+            if trained:
+                model = trained._replace(low=float(low), high=float(high))
+            else:
+                model = untrained_model(self.scale, self.community.mean_rating((low + high) / 2))
+            self._current = (inputs, model)
+        return self._current[1]
 
     def recommend(
         self, user_id: str | None, options: ListOptions, extra: History | None = None
@@ -106,7 +124,7 @@ class Engine:
         ranked = ranking.recommend(
             self.ranker, self.model, live.graph, user, self._query(options, shown)
         )
-        low, high = self.model.low, self.model.high
+        low, high = self.scale
         figures = np.array((ranked.scores, ranked.predicted_ratings), np.float64)
         scores, ratings = figures.round(DECIMALS).tolist()
         items: list[ListedItem] = [

@@ -10,6 +10,7 @@ from app.engine import graph as relations
 from app.engine.changes import Change, Kind
 from app.engine.community import Community
 from app.engine.graph import CATEGORIES, DISMISSED, RATED, RATERS, TRUSTED_BY, TRUSTS, UNKNOWN
+from app.engine.lengths import row_lengths
 from app.engine.names import LiveNames, LiveTexts
 from app.engine.patching import REMOVE, Edit, apply_edits, grown, read_row
 
@@ -56,6 +57,10 @@ class LiveCommunity:
                 other = (self.users if kind == Kind.TRUST else self.items).add(second_id)
                 self._link(_RELATIONS[Kind(kind)], user, other, REMOVE if value is None else value)
         self._flush()
+
+    def mean_rating(self, if_none: float) -> float:
+        count = row_lengths(self.graph, RATERS, len(self.items)).sum()
+        return float(self.graph.item_totals.sum() / count) if count else if_none
 
     def set_history(self, user_id: str, history: History) -> None:
         user = self.users.add(user_id) if any(history) else self.users.row(user_id)

@@ -12,7 +12,7 @@ from app.artifacts.shelf import Shelf
 from app.engine.engine import Engine
 from app.engine.live import History
 from app.errors import InvalidInputError, UnavailableError
-from app.live.loader import Position, catch_up, identity, open_best_model, set_scale
+from app.live.loader import Position, catch_up, identity, open_best_model
 from app.live.warmup import warm_up
 from app.settings import Settings
 from app.store.changelog import Commit, read_commits
@@ -120,11 +120,7 @@ class Follower:
 
     def _needs_tables(self) -> bool:
         held = self.position.engine.community.changes_held
-        # Without a model the mean comes from the snapshot, which is cheap to retake while small.
-        limit = self._change_limit
-        if self.position.opened is None:
-            limit = min(limit, (self.position.written - held) // 4)
-        return self.position.has_gap or held > limit
+        return self.position.has_gap or held > self._change_limit
 
     async def _reload(self, active: tuple[int, str] | None) -> None:
         try:
@@ -186,8 +182,7 @@ async def _absorb(position: Position, news: News) -> None:
     now = news.state
     position.has_gap |= now.scrubbed > position.revision
     await _apply(position, [*news.commits, Commit(now.revision, now.written, [])])
-    if now.scale != position.engine.scale:
-        set_scale(position.engine, now.scale)
+    position.engine.scale = now.scale
 
 
 async def _apply(position: Position, commits: Sequence[Commit]) -> None:

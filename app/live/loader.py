@@ -5,14 +5,11 @@ from typing import NamedTuple
 
 import structlog
 
-from app.arrays import Scale
 from app.artifacts.format import Artifact
 from app.artifacts.shelf import Shelf
 from app.engine.community import pack_community
-from app.engine.engine import Engine
-from app.engine.factors import untrained_model
+from app.engine.engine import Engine, Learned
 from app.engine.names import unpack_texts
-from app.engine.ranking import untrained_ranker
 from app.settings import Settings
 from app.store.changelog import read_commits
 from app.store.database import Database
@@ -76,12 +73,7 @@ def catch_up(database: Database, opened: Opened | None, change_limit: int) -> Po
     """Replays the log where it is whole and short, and otherwise reads the tables."""
     if opened is None:
         snapshot = read_snapshot(database)
-        data = snapshot.data
-        values = data.ratings.values
-        mean = float(values.mean(dtype=float)) if len(values) else sum(data.scale) / 2
-        model = untrained_model(data.scale, mean)
-        engine = Engine(pack_community(snapshot), model, untrained_ranker(), None)
-        return Position(engine, None, snapshot.revision, snapshot.written)
+        return Position(Engine(pack_community(snapshot)), None, snapshot.revision, snapshot.written)
 
     record, (community, model, ranker) = opened
     with database.reading() as connection:
@@ -96,12 +88,8 @@ def catch_up(database: Database, opened: Opened | None, change_limit: int) -> Po
         snapshot = read_snapshot(database, *(unpack_texts(names.texts) for names in known))
         community, commits = pack_community(snapshot), []
         revision, written = snapshot.revision, snapshot.written
-    engine = Engine(community, model, ranker, record.version)
+    engine = Engine(community, Learned(record.version, model, ranker))
     for commit in commits:
         engine.community.apply(commit.changes)
-    set_scale(engine, now.scale)
+    engine.scale = now.scale
     return Position(engine, opened, revision, written)
-
-
-def set_scale(engine: Engine, scale: Scale) -> None:
-    engine.model = engine.model._replace(low=float(scale.low), high=float(scale.high))

@@ -102,7 +102,7 @@ def test_a_job_is_run_again_wherever_its_trainer_was_killed(site):
         execute(site, "UPDATE lease SET expires_at = 0")  # spares the test the wait
         assert version_served(server) is None
     # What a kill while saving leaves: part of a file, or a whole one that was never published.
-    (site.data_dir / "artifacts").mkdir()
+    (site.data_dir / "artifacts").mkdir(parents=True)
     for name in ("model-1-0123456789ab.joblib.partial", "model-1-ba9876543210.joblib"):
         (site.data_dir / "artifacts" / name).write_bytes(b"half")
     site.start_trainer()

@@ -21,6 +21,7 @@ def test_import_train_and_serve_as_separate_processes(site):
     site.run("migrate", rating_min=0.5, rating_max=2.5)
     site.run("import", "ratings", "ratings.txt")
     site.run("import", "trust", "trust.txt")
+    assert site.run("health", program="tastemaker-trainer", check=False).returncode == 1
     site.start_trainer()
     server = site.serve("--no-trainer")
     early = server.get("/users/u1/recommendations")
@@ -34,6 +35,7 @@ def test_import_train_and_serve_as_separate_processes(site):
     answer = server.get("/users/u1/recommendations", n=100)
     assert (answer["model_version"], answer["strategy"]) == (1, "personalized")
     assert all(0.5 <= item["predicted_rating"] <= 2.5 for item in answer["items"])
+    site.run("health", program="tastemaker-trainer")
     (model,) = server.get("/models")["models"]
     assert model["metrics"]["rmse"] < model["metrics"]["mean_rmse"]
     assert model["trained_on"]["ratings"] == len(community.ratings)
@@ -48,6 +50,7 @@ def test_an_empty_service_answers_and_trains_its_first_model_unasked(sqlite_site
     assert "no ratings" in job["error"]
     server.post("/ratings", {"user_id": "a", "item_id": "x", "rating": 5})
     assert server.listed("b") == ["x"]
+    assert server.predicted("anyone", "anything")["predicted_rating"] == 5
     eventually(lambda: server.get("/users/b/recommendations")["model_version"] == 1)
     server.post("/ratings", {"user_id": "b", "item_id": "y", "rating": 1})
     assert server.train() == 2

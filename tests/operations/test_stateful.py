@@ -17,7 +17,8 @@ users, items = st.sampled_from(USERS), st.sampled_from(ITEMS)
 class Reference(RuleBasedStateMachine):
     def __init__(self, writer, reader):
         super().__init__()
-        self.writer, self.reader, self.revision = writer, reader, 0
+        self.writer, self.reader = writer, reader
+        self.write("POST", "/ratings", [])
         self.ratings, self.trust, self.dismissed, self.available = {}, {}, {}, {}
         self.trained = False
 
