@@ -59,6 +59,11 @@ class Block:
         start = self._starts[at]
         return Row(int(self.lines[at]), self.cells[start : start + self.widths[at]])
 
+    def empty_rows(self) -> Flags:
+        empty: Flags = self.widths == 1
+        empty[empty] = [not self.cells[start] for start in self._starts[empty].tolist()]
+        return empty
+
     def only(self, keep: Flags) -> "Block":
         cells = list(compress(self.cells, np.repeat(keep, self.widths).tolist()))
         places = np.cumsum(keep) - 1

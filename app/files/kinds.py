@@ -24,7 +24,7 @@ class Kind(NamedTuple):
 
 def plain_name(header: str) -> str:
     """Without case, punctuation, a unit in brackets, or a type as in `user_id:token`."""
-    return re.sub(r"(?<=.)[(\[].*|:(token|float).*|[\W_]", "", header.casefold())
+    return re.sub(r"(?<=.)[(\[].*|:(token|float).*|[\W_]", "", header[:200].casefold())
 
 
 def _names(*parts: str) -> set[str]:

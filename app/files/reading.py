@@ -80,9 +80,11 @@ class _Reader:
 
     def take(self, block: Block) -> None:
         layout = self._layout
-        keep = block.lines >= layout.first_line
-        keep[self._repeated_headers(block)] = False
-        self._count("header", block, ~keep)
+        blank, above = block.empty_rows(), block.lines < layout.first_line
+        above[self._repeated_headers(block)] = True
+        self._count("blank", block, blank)
+        self._count("header", block, above & ~blank)
+        keep = ~(above | blank)
         if not keep.all():  # so that a title counts for nothing, not even the range of ratings
             block, keep = block.only(keep), keep[keep]
         if not len(keep):

@@ -42,7 +42,7 @@ class Report:
     def count(self, outcome: str, rows: int, first_lines: Iterable[int]) -> None:
         count = self.counts[outcome]
         count.rows += rows
-        count.lines = [*count.lines, *map(int, first_lines)][:LINES_SHOWN]
+        count.lines = sorted([*count.lines, *map(int, first_lines)])[:LINES_SHOWN]
 
     def reject(self, line: int, problem: str) -> None:
         self.count("rejected", 1, [line])

@@ -24,7 +24,7 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_UNDECODED = re.compile("[\udc80-\udcff]")
+_UNDECODED = re.compile("[\ud800-\udfff]")
 _ENCODING_ADVICE = "Name its encoding with --encoding, such as cp1252, cp1251, gbk or utf-16-le."
 
 

@@ -23,6 +23,8 @@ _KEY_LIMIT = 1000
 def as_text(value: object) -> str:
     if isinstance(value, str):
         return value
+    if type(value) is int:
+        return str(value)
     if value is None:
         return ""
     if isinstance(value, float):  # a spreadsheet, or a column with gaps, holds the id 7 as 7.0
@@ -110,7 +112,7 @@ def sheet_tables(source: Source, wanted: str | None) -> dict[str, Table]:
         if wanted is not None and wanted not in book.sheet_names:
             raise InvalidInputError(f"--sheet must be one of {', '.join(book.sheet_names)}.")
         names = book.sheet_names if wanted is None else [wanted]
-        sheets = [book.get_sheet_by_name(name) for name in names]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except CalamineError as error:
         raise InvalidInputError(
             f"The file is no readable spreadsheet ({error}). If it is an archive, unpack it first."

@@ -51,8 +51,12 @@ class Times:
 
     def read(self, cells: list[str]) -> tuple[NDArray[Any], Faults]:
         with suppress(ValueError, OverflowError):
-            times = self._read_uniform(cells)
-            if times.min() >= 0 and times.max() <= rules.now_microseconds():
+            given = self._read_uniform(list(filter(None, cells)))
+            if given.min() >= 0 and given.max() <= rules.now_microseconds():
+                if len(given) == len(cells):
+                    return given, {}
+                times = np.full(len(cells), NO_TIME)
+                times[list(map(bool, cells))] = given
                 return times, {}
         return read_distinct(cells, self._parse, np.int64, NO_TIME)
 

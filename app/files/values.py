@@ -15,7 +15,7 @@ from app import rules
 from app.arrays import Scale
 from app.files.blocks import OMITTED, NotText
 
-NUMBER = re.compile(r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+NUMBER = re.compile(r"[-+−]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][-+]?\d++)?", re.ASCII)
 NOTHING = frozenset(("", "NULL", "null", "None", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT"))
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
