@@ -77,11 +77,11 @@ def rating_values(live: LiveCommunity) -> RatingValues:
 
 
 def rating_histogram(ratings: Floats, scale: Scale) -> list[Bar]:
-    """A bar for each whole or half star where ratings keep to those, and else ten ranges."""
+    """A bar for each whole or half star if scale and ratings keep to those, else ten ranges."""
     values, counts = np.unique(ratings, return_counts=True)
     for step in (1, 0.5):
-        first, last = np.ceil(scale.low / step), np.floor(scale.high / step)
-        if 0 < last - first < MOST_BARS and not (values % step).any():
+        first, last = scale.low / step, scale.high / step
+        if last - first < MOST_BARS and not (np.append(values, scale) % step).any():
             found = dict(zip(values.tolist(), counts.tolist(), strict=True))
             marks = (np.arange(first, last + 1) * step).tolist()
             return [{"low": mark, "high": mark, "count": found.get(mark, 0)} for mark in marks]

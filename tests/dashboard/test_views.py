@@ -86,10 +86,10 @@ def test_overview(page, server, visit):
     expect(card(page, "Active model")).to_contain_text(f"{active['metrics']['rmse']:.4f}")
     expect(card(page, "Active model")).to_contain_text(re.compile(r"Age\d.*Writes since\d"))
 
-    expect(figure(page, "Requests a second")).to_have_text("0.0")  # its own polls do not count
+    expect(figure(page, "Requests/s")).to_have_text("0.0")  # its own polls do not count
     for _ in range(20):
         server.listed("user-1")
-    expect(figure(page, "Requests a second")).not_to_have_text("0.0")
+    expect(figure(page, "Requests/s")).not_to_have_text("0.0")
     expect(figure(page, "Median latency")).to_have_text(re.compile(r"[\d.]+ ms"))
 
 

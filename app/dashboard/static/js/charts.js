@@ -55,7 +55,7 @@ function chart(
       bar: { borderRadius: 4, maxBarThickness: 56, categoryPercentage: 0.86 },
       line: {
         borderWidth: 2,
-        pointRadius: labels.length > 1 ? 0 : 3,
+        pointRadius: series[0].values.length > 1 ? 0 : 3,
         cubicInterpolationMode: "monotone",
       },
     },

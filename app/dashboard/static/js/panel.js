@@ -1,21 +1,14 @@
 // A part of the page that loads its own data, and shows when it is loading or has failed.
 
 import { fill, h } from "./dom.js";
-import { button, notice } from "./parts.js";
+import { button, notice, skeleton } from "./parts.js";
 
 /**
  * `load(signal)` fetches, and `render(answer)` returns elements. The result has `reload()`, which
  * keeps the old content until the new has come, and lets the latest call win.
  */
 export function panel(load, render) {
-  const skeleton = h(
-    ".skeleton",
-    { role: "status", "aria-label": "Loading" },
-    h("i"),
-    h("i"),
-    h("i"),
-  );
-  const element = h(".panel", skeleton);
+  const element = h(".panel", skeleton());
   let loading;
   element.reload = async () => {
     loading?.abort();

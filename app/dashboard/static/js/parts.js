@@ -25,6 +25,9 @@ export const tile = (label, value, note) =>
 export const notice = (symbol, title, text, ...more) =>
   h(`.notice.notice-${symbol}`, icon(symbol), h("h3", title), h("p", text), more);
 
+export const skeleton = () =>
+  h(".skeleton", { role: "status", "aria-label": "Loading" }, h("i"), h("i"), h("i"));
+
 export const banner = (text, action) =>
   h(".banner", { role: "status" }, icon("alert"), h("p", text), action);
 
@@ -50,7 +53,9 @@ export function table(columns, rows) {
   const line = (row) =>
     h(
       "tr",
-      columns.map(([, cell, classes = ""]) => h(`td${classes}`, cell(row))),
+      columns.map(([title, cell, classes = ""]) =>
+        h(`td${classes}`, { "data-title": title }, cell(row)),
+      ),
     );
   return h(".scroller", h("table", h("thead", h("tr", head)), h("tbody", rows.map(line))));
 }

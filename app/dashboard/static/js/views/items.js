@@ -46,7 +46,7 @@ function describeItem(item) {
   const { item_id } = item;
   const labels = h(
     "span.labels",
-    h("code", item_id),
+    item.title && h("span.name", h("small", "id "), item_id),
     item.categories.map((name) => badge(name)),
     unavailable(item),
   );

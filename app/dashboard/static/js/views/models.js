@@ -41,7 +41,7 @@ export function modelsView({ signal }) {
           title: "Versions",
           hint: "Lower RMSE and higher NDCG are better. Each is beside its baseline.",
         },
-        table(columns({ shown, active, inspect, activate }), models),
+        h(".stacking", table(columns({ shown, active, inspect, activate }), models)),
       ),
     ];
   }
@@ -101,7 +101,7 @@ function columns({ shown, active, inspect, activate }) {
   return [
     ["Version", pick],
     ["Model", (model) => [model.model, h("small", format.settings(model.params))]],
-    ["Trained", (model) => format.ago(model.created_at), ".quiet.optional"],
+    ["Trained", (model) => format.ago(model.created_at), ".quiet"],
     figure("RMSE", "rmse", ".figure.strong"),
     figure("vs mean", "mean_rmse", ".figure.quiet"),
     figure("NDCG@10", "ndcg", ".figure.strong"),
