@@ -6,16 +6,14 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import cycle
 from pathlib import Path
 from statistics import median
 
 import psutil
 
-from app.settings import Settings
 from app.store.registry import activate
-from app.store.schema import open_database
 from benchmarks.load import CLIENT_CORE, SERVER_CORE, Rate, on_core, replay
 from benchmarks.routes import Traffic
 from benchmarks.stage import Stage, print_table, staged
@@ -114,8 +112,7 @@ def lists(stage: Stage, ours: Server, traffic: Traffic, seconds: int) -> dict[st
     rates = {name: sorted(one[name] for one in rounds)[ROUNDS // 2] for name in servers}
     rates["list, one category"] = replay(ours.port, traffic.lists("&category=c7"), seconds)
 
-    settings = Settings(_env_file=None, data_dir=stage.site.data_dir, **stage.site.settings)
-    with closing(open_database(settings)) as database:
+    with stage.site.open_database() as database:
         versions = cycle((2, 1))
         with meanwhile(lambda: activate(database, next(versions)), every=seconds):
             rates["list, during model swaps"] = replay(ours.port, traffic.lists(), 3 * seconds)

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -14,9 +13,10 @@ from filelock import FileLock
 from app.artifacts.format import FORMAT, Artifact, decode, encode
 from app.errors import ConflictError, InvalidInputError
 from app.settings import Settings
+from app.store.database import Database
 from app.store.registry import ModelRecord
+from app.store.state import read_mark
 
-_OUR_FILE = re.compile(r"model-\d+-[0-9a-f]{12}\.joblib(\.partial)?")
 _CHUNK_BYTES = 1 << 20
 
 
@@ -28,13 +28,9 @@ class NewerArtifactError(ConflictError):
     """Written by a later release."""
 
 
-def file_name(version: int, checksum: str) -> str:
-    """With the checksum in it, a trainer that has lost its lease can overwrite nothing."""
-    return f"model-{version}-{checksum[:12]}.joblib"
-
-
 class Shelf:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._mark = read_mark(database)
         self._copies = settings.data_dir / "cache"
         given = settings.artifact_url
         url = given.get_secret_value() if given else str(settings.data_dir.resolve() / "artifacts")

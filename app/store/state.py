@@ -28,6 +28,11 @@ def read_state(connection: Connection, *, lock: bool = False) -> State:
     return State(revision, written, scrubbed, Scale(low, high))
 
 
+def read_mark(database: Database) -> str:
+    with database.reading() as connection:
+        return str(connection.scalar(select(state.c.mark)))
+
+
 def set_scale(database: Database, low: float | None, high: float | None) -> None:
     """An end that is None stays as stored."""
 

@@ -71,6 +71,7 @@ state = Table(
     Column("scrubbed", BigInteger, nullable=False),  # erasure has edited the log up to here
     Column("rating_min", Double, nullable=False),
     Column("rating_max", Double, nullable=False),
+    Column("mark", Text, nullable=False),  # random, to tell this database's artifacts from others'
 )
 
 # A missing revision was pruned or too large to log: readers go to the tables instead.

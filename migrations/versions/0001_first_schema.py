@@ -1,5 +1,6 @@
 """The first schema."""
 
+from secrets import token_hex
 from typing import Any
 
 import sqlalchemy as sa
@@ -61,9 +62,9 @@ def _create_bookkeeping() -> None:
         "state",
         _key("id", sa.Integer),
         *_required(revision=sa.BigInteger, written=sa.BigInteger, scrubbed=sa.BigInteger),
-        *_required(rating_min=sa.Double, rating_max=sa.Double),
+        *_required(rating_min=sa.Double, rating_max=sa.Double, mark=sa.Text),
     )
-    op.execute("INSERT INTO state VALUES (1, 0, 0, 0, 1, 5)")
+    op.execute(f"INSERT INTO state VALUES (1, 0, 0, 0, 1, 5, '{token_hex(3)}')")
     op.create_table(
         "changes",
         _key("revision", sa.BigInteger),

@@ -10,28 +10,11 @@ from contextlib import suppress
 import httpx
 import psutil
 import pytest
-from sqlalchemy import text
 
-from app.settings import Settings
-from app.store.schema import open_database
 from tests.support import community
 from tests.support.needs import require
 from tests.support.postgres import Postgres, find_binaries
-from tests.support.service import API_KEY, Site, eventually, has_ended
-
-SLOW_JOB = {"model": "svd", "params": {"rank": 64, "epochs": 1000, "tolerance": 0}}
-
-
-def execute(site, statement):
-    url = site.settings.get("database_url")
-    database = open_database(Settings(_env_file=None, data_dir=site.data_dir, database_url=url))
-    with database.writing() as connection:
-        connection.execute(text(statement))
-    database.close()
-
-
-def version_served(server):
-    return server.get("/users/u1/recommendations")["model_version"]
+from tests.support.service import API_KEY, SLOW_JOB, Site, eventually, has_ended
 
 
 def test_no_acknowledged_write_is_lost_when_the_api_is_killed(site):
@@ -99,15 +82,15 @@ def test_a_job_is_run_again_wherever_its_trainer_was_killed(site):
         )
         trainer.kill()
         trainer.wait()
-        execute(site, "UPDATE lease SET expires_at = 0")  # spares the test the wait
-        assert version_served(server) is None
+        site.execute("UPDATE lease SET expires_at = 0")  # spares the test the wait
+        assert server.version() is None
     # What a kill while saving leaves: part of a file, or a whole one that was never published.
     (site.data_dir / "artifacts").mkdir(parents=True)
     for name in ("model-1-0123456789ab.joblib.partial", "model-1-ba9876543210.joblib"):
         (site.data_dir / "artifacts" / name).write_bytes(b"half")
     site.start_trainer()
     job = server.finished(job_id)
-    assert (job["status"], job["attempt"], version_served(server)) == ("succeeded", 4, 1)
+    assert (job["status"], job["attempt"], server.version()) == ("succeeded", 4, 1)
     eventually(lambda: len(site.artifacts()) == 1)
 
 
@@ -160,20 +143,20 @@ def test_a_damaged_artifact_is_never_unpickled_and_the_last_good_one_serves(sqli
         server.train("svd", seed=seed)
     _, _, missing, altered, truncated = site.artifacts()
     before = server.listed("u1")
-    execute(site, "UPDATE models SET format = 99 WHERE version = 2")
+    site.execute("UPDATE models SET format = 99 WHERE version = 2")
     missing.unlink()
     trap = site.folder / "unpickled"
     altered.write_bytes(f"cos\nmkdir\n(V{trap}\ntR.".encode())
     with truncated.open("r+b") as file:
         file.truncate(1000)
 
-    assert (version_served(server), server.listed("u1")) == (5, before)
+    assert (server.version(), server.listed("u1")) == (5, before)
     for version, cause in ((2, "format 99"), (3, "missing"), (4, "checksum")):
         refused = server.admin.post(f"/models/{version}/activate")
         assert refused.status_code == 409
         assert cause in refused.json()["detail"]
     server.process.kill()
-    assert version_served(site.serve("--no-trainer")) == 1
+    assert site.serve("--no-trainer").version() == 1
     assert not trap.exists()
 
 
@@ -186,7 +169,21 @@ def test_a_full_disk_fails_the_job_and_the_old_model_serves(postgres, tmp_path):
         # Writes past this size fail as they do on a full disk.
         resource.prlimit(trainer.pid, resource.RLIMIT_FSIZE, (20_000, resource.RLIM_INFINITY))
         job = server.finished(server.post("/train", {"model": "svd"})["job_id"])
-        assert (job["status"], version_served(server), len(site.artifacts())) == ("failed", 1, 1)
+        assert (job["status"], server.version(), len(site.artifacts())) == ("failed", 1, 1)
         assert "could not read or write" in job["error"]
         resource.prlimit(trainer.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         assert server.train("svd") == 2
+
+
+def test_a_database_that_went_back_in_time_is_read_afresh(sqlite_site):
+    server = sqlite_site.serve("--no-trainer")
+    for item_id in ("kept", "lost"):
+        server.post("/ratings", {"user_id": "u", "item_id": item_id, "rating": 4})
+    sqlite_site.execute(
+        "DELETE FROM ratings WHERE item_id = 'lost'",
+        "DELETE FROM changes WHERE revision = 2",
+        "UPDATE state SET revision = 1, written = 1",
+    )
+    eventually(lambda: server.listed("other") == ["kept"], seconds=30)
+    server.post("/ratings", {"user_id": "u", "item_id": "new", "rating": 4})
+    assert sorted(server.listed("other")) == ["kept", "new"]

@@ -1,8 +1,7 @@
 """Retraining, rollback, pruning and erasure, in a running service."""
 
-from tests.operations.test_faults import SLOW_JOB, execute, version_served
 from tests.support import community
-from tests.support.service import eventually
+from tests.support.service import SLOW_JOB, eventually
 
 
 def as_new_users(prefix):
@@ -33,22 +32,22 @@ def test_it_retrains_with_the_admin_s_choice_until_a_rollback_pins_it(site):
     community.post_to(server)
     chosen = server.train("svd", rank=3)
     server.post("/ratings", as_new_users("a"))
-    eventually(lambda: version_served(server) == chosen + 1)
+    eventually(lambda: server.version() == chosen + 1)
     newest = server.get("/models")["models"][0]
     assert (newest["model"], newest["params"], newest["automatic"]) == ("svd", {"rank": 3}, True)
 
     first = server.listed("late")[0]
     server.post("/ratings", {"user_id": "late", "item_id": first, "rating": 5})
-    execute(site, "DELETE FROM changes")
+    site.execute("DELETE FROM changes")
     server.post(f"/models/{chosen}/activate")
-    assert version_served(server) == chosen
+    assert server.version() == chosen
     assert first not in server.listed("late", n=1000)
     assert server.predicted("au1", "i1")["basis"] == "personalized"
 
     server.post("/ratings", as_new_users("b"))
     assert [model["pinned"] for model in server.get("/models")["models"]] == [False, True]
     server.delete("/models/pin")
-    eventually(lambda: version_served(server) == chosen + 2)
+    eventually(lambda: server.version() == chosen + 2)
     eventually(lambda: len(site.artifacts()) == 2)
     assert [model["version"] for model in server.get("/models")["models"]] == [
         chosen + 2,
@@ -62,7 +61,7 @@ def test_a_diverging_fit_fails_with_advice_and_the_old_model_serves(sqlite_site)
     server.train("svd")
     reckless = {"model": "svd", "params": {"solver": "sgd", "learning_rate": 1}}
     job = server.finished(server.post("/train", reckless)["job_id"])
-    assert (job["status"], version_served(server)) == ("failed", 1)
+    assert (job["status"], server.version()) == ("failed", 1)
     assert "learning_rate" in job["error"]
 
 

@@ -4,16 +4,18 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx
 import psutil
 
-from app.settings import PREFIX
+from app.settings import PREFIX, Settings
+from app.store.schema import open_database
 from tests.support.postgres import free_port
 
 API_KEY, ADMIN_KEY = "site-key-for-tests", "admin-key-for-tests"
+SLOW_JOB = {"model": "svd", "params": {"rank": 64, "epochs": 1000, "tolerance": 0}}
 COLD_START_SECONDS = 180  # room to compile on a busy machine
 
 
@@ -97,6 +99,18 @@ class Site:
         server = Server(self.start("serve", "--port", port, *options, **settings), port)
         return server.wait_until_ready() if wait else server
 
+    def open_database(self):
+        url = self.settings.get("database_url")
+        return closing(
+            open_database(Settings(_env_file=None, data_dir=self.data_dir, database_url=url))
+        )
+
+    def execute(self, *statements):
+        """Returns the first value that the last statement gives, if any."""
+        with self.open_database() as database, database.writing() as connection:
+            *_, result = map(connection.exec_driver_sql, statements)
+            return result.scalar() if result.returns_rows else None
+
     def artifacts(self):
         return sorted((self.data_dir / "artifacts").glob("*"))
 
@@ -140,6 +154,9 @@ class Server:
     def listed(self, user_id, **query):
         answer = self.get(f"/users/{user_id}/recommendations", **query)
         return [item["item_id"] for item in answer["items"]]
+
+    def version(self):
+        return self.get("/users/anyone/recommendations")["model_version"]
 
     def predicted(self, user_id, item_id, **query):
         return self.get("/predictions", user_id=user_id, item_id=item_id, **query)["predictions"][0]
