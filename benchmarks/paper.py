@@ -22,7 +22,7 @@ from trainer.evaluation.splits import Holdout
 from trainer.models import fit_model
 
 RANKS = (10, 30, 50, 70, 100)
-GIBBS = {"samples": 100, "wishart_scale": 1, "mean_strength": 2}
+GIBBS = {"samples": 100, "wishart_scale": 1, "mean_strength": 2, "noise_discount": 1}
 # Published RMSE: their table 3, their experiment B, and their table 4 (without W, and with it).
 BY_RANK = {
     "bpmf": (0.9536, 0.9495, 0.9579, 0.9678, 0.9889),

@@ -98,6 +98,12 @@ class GibbsConfig(ModelConfig):
     rank: Rank = None
     samples: int = Field(180, ge=1, le=5000, description="Gibbs sweeps that are averaged.")
     burn_in: int = Field(20, ge=0, le=5000, description="Sweeps discarded before those.")
+    noise_discount: float = Field(
+        0.9,
+        ge=0.1,
+        le=1,
+        description="Multiplies a learned α, against overfitting. 1 is exact Gibbs.",
+    )
     wishart_scale: float = Field(
         1, ge=1e-4, le=1e4, description="W₀, as a multiple of the identity."
     )

@@ -59,8 +59,8 @@ def test_sweeps_over_the_constraint_sample_its_joint_conditional():
 @pytest.mark.parametrize("noise", [0.2, 0.8])
 def test_the_planted_noise_is_learned(model, noise):
     data = observe(low_rank(150, 100, 3), 0.4, noise)
-    chosen = fit(model, data, rank=3, samples=30).chosen
-    assert chosen["noise_deviation"] == pytest.approx(noise, rel=0.1)
+    chosen = fit(model, data, rank=3, samples=30, noise_discount=1).chosen
+    assert chosen["noise_deviation"] == pytest.approx(noise, rel=0.05)
 
 
 def test_a_fixed_alpha_is_on_ratings_mapped_to_the_unit_interval():

@@ -78,7 +78,9 @@ class Chain:
         self.item_prior = self.draw_prior(self.items, self.ratings.item_counts)
         if self.learns_noise:  # under a gamma prior worth two ratings
             rate = self.spread**2 + self.squared_error / 2
-            self.noise_precision = self.generator.gamma(1 + self.ratings.count / 2) / rate
+            drawn = self.generator.gamma(1 + self.ratings.count / 2) / rate
+            # Real ratings are not Gaussian with one variance, and the exact α trusts them too far.
+            self.noise_precision = self.config.noise_discount * drawn
 
     def draw_prior(self, vectors: Floats, counts: Floats) -> Gaussian:
         # Rows without ratings only echo the prior: leaving them out is exact, and mixes faster.
