@@ -1,0 +1,142 @@
+"""The one kernel behind every list, its reasons and the examples that the blend learns from."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.arrays import Floats, Ints, Longs
+from app.compiled import kernel
+from app.engine.factors import FactorModel
+from app.engine.foldin import item_vector, user_vector
+from app.engine.graph import Graph
+from app.engine.predict import expected_rating
+from app.engine.ranking.borrowing import step
+from app.engine.ranking.circles import count_votes, find_people
+from app.engine.ranking.describe import (
+    describe_pulls,
+    describe_standing,
+    describe_taste,
+    describe_votes,
+)
+from app.engine.ranking.history import read_history, read_leanings
+from app.engine.ranking.ranker import Ranker
+from app.engine.ranking.shortlist import Shortlist, bar_items, fill_shortlist, offer
+from app.engine.ranking.signals import (
+    CATEGORY_MATCH,
+    POPULARITY,
+    PREDICTED_APPROVAL,
+    SIGNAL_COUNT,
+)
+from app.engine.ranking.taste import read_taste, score_head
+from app.engine.ranking.workspace import Work
+
+SHORTLIST_SIZE = 96
+# These stand outside the learned blend, so that no data can talk it out of them.
+DISLIKED_BELOW = 0.62  # as approval: just under three stars out of five
+DISLIKE_PENALTY = 20.0
+UNRATED_BONUS = 2.0
+NOVELTY_PENALTY = 1.5
+
+
+@kernel
+def rank_items(
+    ranker: Ranker,
+    model: FactorModel,
+    graph: Graph,
+    records: Sequence[Work],
+    slots: Ints,
+    marks: Longs,
+    origin: float,
+    slope: float,
+    user: int,
+    seed: int,
+    by_predicted_rating: bool,
+    novelty: float,
+    category: int,
+    excluded: Ints,
+    candidates: Ints,
+    has_candidates: bool,
+    items: Ints,
+    numbers: Floats,
+    best: Ints,
+) -> tuple[int, bool]:
+    """Shortlist `items`, fill in `numbers` for them, and list the `best` positions in order.
+
+    The rows of `numbers`, which start as zeros, are the scores, the predicted ratings and the
+    signals. Gives how many are best, and whether anything is known of the user.
+    """
+    work, shortlist = records[0], Shortlist(items, marks, category)
+    work.origin, work.slope = np.float32(origin), np.float32(slope)
+    read_history(work, graph, user, seed)
+    bar_items(work, graph, user, excluded, marks)
+    if not by_predicted_rating:
+        find_people(work, graph, user, slots[1])
+        count_votes(work, graph, user, slots[0])
+        read_leanings(work, graph, slots[1])
+        read_taste(work, ranker, user)
+        score_head(work, ranker)
+    if has_candidates:
+        offer(work, graph, shortlist, candidates, len(items), not has_candidates)
+    else:
+        fill_shortlist(work, graph, shortlist, ranker.popular, ranker.head.shape[1], novelty)
+
+    items, scores, predicted, signals = (
+        items[: work.taken_count],
+        numbers[0],
+        numbers[1],
+        numbers[2:],
+    )
+    opinion = user_vector(model, graph, user)
+    for at in range(len(items)):
+        qualities = item_vector(model, graph, np.int64(items[at]))
+        scores[at] = predicted[at] = expected_rating(model, opinion, qualities)
+    if not by_predicted_rating:
+        describe_standing(work, graph, model.mean, items, predicted, signals)
+        describe_votes(work, graph, slots, items, signals)
+        describe_taste(work, ranker, items, signals)
+        describe_pulls(work, ranker, items, signals)
+        _blend(ranker.blend, signals, novelty, scores)
+    return _best_first(items, scores, best), work.rated_count + work.friend_count > 0
+
+
+@kernel
+def blend_signals(blend: Floats, signals: Floats, novelty: float, scores: Floats) -> None:
+    """Fill in scores on the scale of log odds, one for each column of signals."""
+    _blend(blend, signals, novelty, scores)
+
+
+@step
+def _blend(blend: Floats, signals: Floats, novelty: float, scores: Floats) -> None:
+    for at in range(len(scores)):
+        scores[at] = (
+            (UNRATED_BONUS * signals[CATEGORY_MATCH, at] if signals[POPULARITY, at] == 0 else 0.0)
+            - DISLIKE_PENALTY * max(DISLIKED_BELOW - signals[PREDICTED_APPROVAL, at], 0.0)
+            - NOVELTY_PENALTY * novelty * signals[POPULARITY, at]
+        )
+    for unit in range(len(blend)):
+        weights = blend[unit]
+        output = weights[SIGNAL_COUNT + 1] if unit else np.float32(1)
+        for at in range(len(scores)):
+            total = weights[SIGNAL_COUNT]
+            for signal in range(SIGNAL_COUNT):
+                total += weights[signal] * signals[signal, at]
+            scores[at] += output * total if total > 0 or unit == 0 else np.float32(0)
+
+
+@step
+def _best_first(items: Ints, scores: Floats, best: Ints) -> int:
+    """The positions of the highest scores; the last of `best` is spare. Ties go to lower rows."""
+    held = 0
+    for at in range(len(items)):
+        place = held
+        while place > 0:
+            above = best[place - 1]
+            if scores[above] > scores[at] or (
+                scores[above] == scores[at] and items[above] < items[at]
+            ):
+                break
+            best[place] = above
+            place -= 1
+        best[place] = at
+        held = min(held + 1, len(best) - 1)
+    return held

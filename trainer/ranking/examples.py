@@ -1,0 +1,116 @@
+"""Lists as the service would build them, with the held-out likes marked."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from app.arrays import Flags, Floats, Ints, Longs, Rows
+from app.engine.factors import FactorModel
+from app.engine.graph import RATED, RELATION_COUNT, Graph
+from app.engine.ranking.lists import Query, rank
+from app.engine.ranking.ranker import LIKE, Ranker, approval_scale
+from app.engine.ranking.scoring import SHORTLIST_SIZE
+from app.engine.ranking.signals import SIGNAL_COUNT
+from trainer.evaluation.splits import Holdout
+from trainer.run import Run
+
+# Where everyone has a long history, the blend would never meet a newcomer without these.
+NEWCOMER_SHARE = 0.15
+NEWCOMER_HISTORIES = (0, 1, 1, 2, 3, 5, 8)
+# Filters and deep pages reach far past the usual shortlist; these lists teach the order there.
+RANDOM_ITEMS_SHARE = 0.05
+USERS_PER_TASK = 250
+
+
+class Examples(NamedTuple):
+    """Indexed by list and position. Each list holds a like, and may be padded."""
+
+    signals: Floats
+    liked: Flags
+    present: Flags
+
+
+def collect_examples(
+    ranker: Ranker, model: FactorModel, split: Holdout, user_limit: int, run: Run
+) -> Examples:
+    data, test = split
+    origin, slope = approval_scale(ranker, *data.scale)
+    is_like = ((test.values - origin) * slope >= LIKE) & (test.sources >= 0) & (test.targets >= 0)
+    likes = test.where(is_like).by_source(data.user_count)
+    generator = np.random.default_rng(len(test.values))
+    users = generator.permutation(np.flatnonzero(np.diff(likes.starts)))[:user_limit]
+    # What is withdrawn today still shows what people pick.
+    graph = data.graph._replace(listable=np.ones(data.item_count, np.bool_))
+    newcomers = users[: int(NEWCOMER_SHARE * len(users))]
+    lengths = np.diff(data.by_user.starts)
+    newcomers = newcomers[lengths[newcomers] > 2 * max(NEWCOMER_HISTORIES)]
+    kinds = [
+        (graph, users, False),
+        (_with_short_histories(graph, data.by_user, newcomers, generator), newcomers, False),
+        (graph, users[::-1][: int(RANDOM_ITEMS_SHARE * len(users))], True),
+    ]
+    tasks = [
+        (seen, chosen[first : first + USERS_PER_TASK], at_random)
+        for seen, chosen, at_random in kinds
+        for first in range(0, len(chosen), USERS_PER_TASK)
+    ]
+    build = partial(_build_lists, ranker, model, data.by_user, likes)
+    parts = [_no_examples(0), *run.threads.each(build, tasks)]
+    run.report(1.0)
+    return join_examples(parts)
+
+
+def join_examples(parts: list[Examples]) -> Examples:
+    return Examples(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+def _no_examples(count: int) -> Examples:
+    shape = (count, SHORTLIST_SIZE)
+    return Examples(
+        np.zeros((*shape, SIGNAL_COUNT), np.float32), np.zeros(shape, bool), np.zeros(shape, bool)
+    )
+
+
+def _build_lists(
+    ranker: Ranker, model: FactorModel, rated: Rows, likes: Rows, task: tuple[Graph, Longs, bool]
+) -> Examples:
+    graph, users, at_random = task
+    generator = np.random.default_rng(users[0])
+    examples = _no_examples(len(users))
+    is_liked = np.zeros(len(graph.listable), np.bool_)
+    for at, user in enumerate(users.tolist()):
+        wanted, candidates = _columns(likes, user), None
+        if at_random:
+            candidates = generator.integers(len(is_liked), size=SHORTLIST_SIZE, dtype=np.int32)
+            candidates[0] = generator.choice(wanted)
+        query = Query(SHORTLIST_SIZE, excluded=_columns(rated, user), candidates=candidates)
+        items, numbers, _ = rank(ranker, model, graph, user, query)
+        is_liked[wanted] = True
+        examples.signals[at, : len(items)] = numbers[2:].T
+        examples.liked[at, : len(items)] = is_liked[items]
+        examples.present[at, : len(items)] = True
+        is_liked[wanted] = False
+    useful = examples.liked.any(axis=1)
+    return Examples(*(column[useful] for column in examples))
+
+
+def _columns(rows: Rows, row: int) -> Ints:
+    return rows.columns[rows.starts[row] : rows.starts[row + 1]]
+
+
+def _with_short_histories(
+    graph: Graph, rated: Rows, users: Longs, generator: np.random.Generator
+) -> Graph:
+    """Patch these users' rows down to a few of their ratings."""
+    room = max(NEWCOMER_HISTORIES)
+    patches = np.zeros((users.max(initial=-1) + 1, RELATION_COUNT, 3), np.int32)
+    entries = np.zeros((len(users), room), np.int64)
+    for at, user in enumerate(users):
+        length, (first, last) = generator.choice(NEWCOMER_HISTORIES), rated.starts[user : user + 2]
+        entries[at, :length] = first + np.sort(generator.choice(last - first, length, False))
+        patches[user, RATED] = at * room, length, room
+    kept = entries.ravel()
+    return graph._replace(
+        patches=patches, patch_columns=rated.columns[kept], patch_values=rated.values[kept]
+    )

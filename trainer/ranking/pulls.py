@@ -1,0 +1,46 @@
+"""How strongly rating one head item predicts rating another: Steck's EASE (2019)."""
+
+import numpy as np
+from scipy import linalg, sparse
+
+from app.arrays import Floats, Ints
+from app.compiled import kernel
+
+PENALTY_PER_RATING = 1.0  # acts as dropout, so popular items do not just copy each other
+FLAT_PENALTY_PER_ROOT = 10.0
+
+
+def fit_pulls(interests: sparse.csr_array) -> tuple[Floats, Floats]:
+    """[source, target] the regression weights; and the share of each item that they explain."""
+    size = interests.shape[1]
+    gram = np.zeros((size, size), np.float32)
+    interests.sort_indices()
+    _add_pairs(
+        interests.indptr.astype(np.int32), interests.indices.astype(np.int32), interests.data, gram
+    )
+    counts = gram.diagonal().copy()
+    diagonal = (
+        counts * (1 + PENALTY_PER_RATING) + FLAT_PENALTY_PER_ROOT * np.sqrt(counts.mean() + 1) + 50
+    )
+    np.fill_diagonal(gram, diagonal)
+    # The transpose is in Fortran order, which lets LAPACK work in place.
+    factor, _ = linalg.lapack.spotrf(gram.T, overwrite_a=True)
+    triangle, _ = linalg.lapack.spotri(factor, overwrite_c=True)
+    precisions = triangle.diagonal().copy()
+    pulls = (triangle + triangle.T) / -precisions
+    np.fill_diagonal(pulls, 0)
+    return np.ascontiguousarray(pulls), (diagonal - 1 / precisions) / (counts + 1)
+
+
+@kernel
+def _add_pairs(starts: Ints, columns: Ints, values: Floats, gram: Floats) -> None:
+    """Add each row's outer product to the lower triangle."""
+    for row in range(len(starts) - 1):
+        items, weights = (
+            columns[starts[row] : starts[row + 1]],
+            values[starts[row] : starts[row + 1]],
+        )
+        for at in range(len(items)):
+            sums, weight = gram[items[at]], weights[at]
+            for other in range(at + 1):
+                sums[np.uint32(items[other])] += weight * weights[other]
