@@ -98,7 +98,9 @@ def import_command(
 @click.command("export")
 @click.argument("kind", type=click.Choice([*_TABLES, "recommendations"]))
 @click.argument("file", type=_FILE)
-@click.option("-n", "--n", "count", type=click.IntRange(1), help="Items a list.  [default: 10]")
+@click.option(
+    "-n", "--n", "count", type=click.IntRange(1, 1000), help="Items a list.  [default: 10]"
+)
 def export_command(kind: str, file: Path, count: int | None) -> None:
     """Write a table, or every user's list, to FILE as CSV.
 

@@ -24,7 +24,7 @@ def find_header(kind: Kind, sample: Sequence[Row]) -> tuple[int, int]:
         known = [cell for cell in row.cells[:200] if kind.columns_for(cell)]
         count = min(len(known), len({name for cell in known for name in kind.columns_for(cell)}))
         # One such word, as in `a7,Dune,book`, may well be data.
-        if count == 1 and (at > 0 or not plain_name(known[0]).endswith("id")):
+        if count == 1 and (at > 0 or not plain_name(known[0]).endswith(("id", "title"))):
             continue
         if count > most:
             best, most = at, count

@@ -16,8 +16,10 @@ _COPY_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\
 
 def stage(connection: Connection, table: Table, chunks: Chunks) -> None:
     """`staged` gets the table's columns, all of them nullable, and then `line`."""
+    # Behind a pooler, the server's session outlives ours.
+    lifetime = "ON COMMIT DROP" if on_postgres(connection) else ""
     connection.exec_driver_sql(
-        f"CREATE TEMPORARY TABLE staged AS SELECT *, CAST(0 AS BIGINT) AS line "
+        f"CREATE TEMPORARY TABLE staged {lifetime} AS SELECT *, CAST(0 AS BIGINT) AS line "
         f"FROM {table.name} LIMIT 0"
     )
     if on_postgres(connection):

@@ -30,6 +30,7 @@ def test_the_header_gives_an_edge_its_direction(read, header, edge):
         ("trust", "left,right\n1,2\n3,4", "--header or --no-header"),
         ("items", "1,Heat\n2,Big\n3,Birds, The\n", "line 3: expected 2 cells, found 3"),
         ("items", "id,title\n1,Heat\n(1 row)\n", "line 3: expected 2 cells, found 1"),
+        ("items", "code,title\nx,Heat\n", "has no item_id"),
         ("items", "1 Toy Story\n2 Big Fish\n", "--separator"),
     ],
 )
