@@ -1,15 +1,21 @@
-"""Carry what held-out ratings teach about a model's errors over to its final fit."""
+"""Adjust a fitted model by what the engine that serves it makes of known ratings."""
 
 import math
 
 import numpy as np
 
+from app.engine.dataset import Dataset
 from app.engine.factors import FactorModel
+from app.engine.foldin import solve_vector
+from app.engine.graph import RATED
 from app.engine.predict import predict
 from trainer.evaluation.splits import Holdout
+from trainer.workers import Threads
 
 COVERAGE = 0.9
 FEWEST_RATINGS = 30  # with fewer, the normal percentile is the better guess
+BIAS_SAMPLE = 100_000
+USERS_PER_TASK = 1024
 
 
 def calibrate(split_model: FactorModel, split: Holdout, final_model: FactorModel) -> FactorModel:
@@ -26,3 +32,24 @@ def calibrate(split_model: FactorModel, split: Holdout, final_model: FactorModel
     misses = np.abs(predicted.ratings - test.values) / predicted.spreads
     place = math.ceil(COVERAGE * (len(misses) + 1)) - 1
     return final_model._replace(interval_reach=float(np.partition(misses, place)[place]))
+
+
+def unbiased(model: FactorModel, data: Dataset) -> FactorModel:
+    """Shift an ordinal model's ratings so that their mean is that of the ratings trained on."""
+    count = len(data.ratings.values)
+    chosen = np.random.default_rng(0).choice(count, min(count, BIAS_SAMPLE), replace=False)
+    sample = data.ratings.where(chosen)
+    predicted = predict(model, data.graph, sample.sources, sample.targets)
+    return model._replace(origin=model.origin + float(np.mean(sample.values - predicted.ratings)))
+
+
+def anchored(model: FactorModel, data: Dataset, threads: Threads) -> FactorModel:
+    """Make a live solve of each user's unchanged ratings give back the trained vector."""
+    corrections = model.users.vectors.copy()
+
+    def correct(first: int) -> None:
+        for user in range(first, min(first + USERS_PER_TASK, data.user_count)):
+            corrections[user] -= solve_vector(model, data.graph, RATED, user)
+
+    threads.each(correct, range(0, data.user_count, USERS_PER_TASK))
+    return model._replace(user_corrections=corrections)

@@ -3,7 +3,7 @@
     activation = intercept + user bias + item bias + user factors · item factors
     rating     = origin + span · (g(activation) if logistic else activation)
 
-A model with `levels` is ordinal: its rating is the mean level, as `levels.py` works it out.
+A model with `levels` is ordinal: its rating is origin + the mean level (see `levels.py`).
 
 Fields are C-ordered arrays, Python scalars or records of those, so that kernels take the record
 whole and an artifact stores it as plain arrays.
@@ -17,7 +17,7 @@ import numpy as np
 from app.arrays import Floats, Ints, Longs, Scale
 from app.compiled import inner, kernel
 from app.engine.dataset import Dataset, Links
-from app.engine.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, row_digest
+from app.engine.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, row, row_digest
 
 FIXED_AT_ZERO = 1e12  # a prior precision for the bias of a model that has none
 BIAS_SHRINKAGE = 5.0  # imagined ratings at the global mean, where nothing better is known
@@ -74,7 +74,9 @@ class FactorModel(NamedTuple):
     mean: float
     deviation: float  # of the ratings about their mean
     interval_reach: float  # half of a 90% interval, in units of a prediction's spread
-    user_digests: Longs  # of each user's ratings and edges as trained on
+    user_digests: Longs  # per user as trained on: digests of ratings and edges, number of ratings
+    # Trained vector minus solved vector, so that a new rating moves a user by its own worth alone.
+    user_corrections: Floats
     item_counts: Ints  # of the ratings trained on
 
 
@@ -141,7 +143,8 @@ def make_model(
         mean=float(data.ratings.values.mean(dtype=np.float64)),
         deviation=float(data.ratings.values.std(dtype=np.float64)),
         interval_reach=NORMAL_95TH_PERCENTILE,
-        user_digests=np.empty((len(users.vectors), 2), np.int64),
+        user_digests=np.empty((len(users.vectors), 3), np.int64),
+        user_corrections=unused,
         item_counts=np.diff(data.by_item.starts[: len(items.vectors) + 1]).astype(np.int32),
     )
     if len(users.vectors):  # so that the service never has to compile this
@@ -161,6 +164,11 @@ def untrained_model(scale: Scale, mean: float) -> FactorModel:
 def without_users(model: FactorModel, rows: Ints) -> FactorModel:
     """A copy that holds nothing about these users, who are then as unknown."""
 
+    def zeroed(per_user: Floats) -> Floats:
+        copy = per_user.copy()
+        copy[rows[rows < len(copy)]] = 0
+        return copy
+
     def blanked(side: Side, by_user: Sequence[np.int64]) -> Side:
         weights = side.feature_weights.copy()
         for relation, first, count in side.feature_groups:
@@ -170,15 +178,14 @@ def without_users(model: FactorModel, rows: Ints) -> FactorModel:
 
     rows = rows[(rows >= 0) & (rows < len(model.user_digests))]
     vectors, digests = model.users.vectors.copy(), model.user_digests.copy()
-    trustees = model.trustee_factors.copy()
     size = len(model.users.prior_mean)
     vectors[rows, :size], vectors[rows, size:] = model.users.prior_mean, 1
     digests[rows] = 0
-    trustees[rows[rows < len(trustees)]] = 0
     return model._replace(
         users=blanked(model.users, (TRUSTS, TRUSTED_BY))._replace(vectors=vectors),
         items=blanked(model.items, (RATERS,)),
-        trustee_factors=trustees,
+        trustee_factors=zeroed(model.trustee_factors),
+        user_corrections=zeroed(model.user_corrections),
         user_digests=digests,
     )
 
@@ -197,3 +204,4 @@ def _digest_users(graph: Graph, digests: Longs) -> None:
     for user in range(len(digests)):
         digests[user, 0] = row_digest(graph, RATED, user)
         digests[user, 1] = edge_digest(graph, user)
+        digests[user, 2] = len(row(graph, RATED, user)[0])

@@ -1,9 +1,12 @@
 """The current vector of a user or an item: as trained, or solved from what was written since."""
 
+from typing import Any, cast
+
 import numpy as np
 
 from app.arrays import Floats
-from app.compiled import inner, kernel
+from app.compiled import Function, inner, kernel
+from app.engine.borrowing import borrowed
 from app.engine.factors import LOG_COUNT, FactorModel, Side, edge_digest
 from app.engine.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, row, row_digest
 from app.engine.newton import refine
@@ -11,8 +14,16 @@ from app.engine.newton import refine
 MOST_RATERS = 200  # an item is solved from this many of its ratings, so that lists stay quick
 
 
-@inner
+def _spliced(function: Function) -> Function:
+    """Paste into each caller before compiling, since whatever calls the solver builds it anew."""
+    compiled: Any = inner(function)
+    compiled.targetoptions["inline"] = "always"
+    return cast(Function, compiled)
+
+
+@_spliced
 def user_vector(model: FactorModel, graph: Graph, user: int) -> Floats:
+    model, graph = borrowed(model), borrowed(graph)
     if 0 <= user < len(model.user_digests):
         ratings = row_digest(graph, RATED, user)
         # Without ratings there is nothing to solve, and the prior is the same for everyone alike.
@@ -25,9 +36,10 @@ def user_vector(model: FactorModel, graph: Graph, user: int) -> Floats:
     return solve_vector(model, graph, RATED, user)
 
 
-@inner
+@_spliced
 def item_vector(model: FactorModel, graph: Graph, item: int) -> Floats:
     """As trained, unless the item had few ratings then and has doubled them, or has lost all."""
+    model, graph = borrowed(model), borrowed(graph)
     if 0 <= item < len(model.item_counts):
         trained, now = model.item_counts[item], len(row(graph, RATERS, item)[0])
         if now > 0 and (now < 2 * trained or 2 * trained > MOST_RATERS):
@@ -38,6 +50,7 @@ def item_vector(model: FactorModel, graph: Graph, item: int) -> Floats:
 @kernel
 def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: int) -> Floats:
     """The most probable vector, with the other side held as trained."""
+    model, graph = borrowed(model), borrowed(graph)
     is_user = relation == RATED
     side = model.users if is_user else model.items
     partners, ratings = row(graph, relation, index)
@@ -62,6 +75,10 @@ def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: in
         observed[taken + entry] = trustees[entry]
         targets[taken + entry] = weights[entry] * np.sqrt(followers / (len(trustees) + followers))
     refine(model, is_user, index, observed, targets, taken, vector)
+    if is_user and 0 <= index < len(model.user_corrections):
+        kept = np.float32(min(count / max(model.user_digests[index, 2], 1), 1.0))
+        for k in range(len(vector)):
+            vector[k] += kept * model.user_corrections[index, k]
     return vector
 
 
@@ -73,8 +90,9 @@ def _fill_prior_mean(mean: Floats, side: Side, graph: Graph, index: int, count: 
     for group in range(len(side.feature_groups)):
         relation, first = side.feature_groups[group, 0], side.feature_groups[group, 1]
         if relation == LOG_COUNT:
+            log = np.float32(np.log(max(count, 1)))
             for k in range(size):
-                mean[k] += np.log(max(count, 1)) * side.feature_weights[first, k]
+                mean[k] += log * side.feature_weights[first, k]
             continue
         marks, values = row(graph, relation, index)
         discount = side.feature_discount if relation <= RATERS else 0.0

@@ -4,6 +4,7 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.compiled import inner
+from app.engine.borrowing import borrowed
 from app.engine.factors import FactorModel
 from app.engine.levels import score_bounds, truncated_moments
 from app.engine.linalg import cholesky, solve_lower, solve_upper
@@ -13,7 +14,7 @@ SETTLED = 0.05  # a step's squared length, in posterior standard deviations
 SMALLEST_SCALE = 0.2
 
 # What is kept of each observation, in the rows of a table that follow its design.
-OFFSET, PARTNER_SCALE, ACTIVATION, SLOPE, CURVATURE, WEIGHTED, ROW_COUNT = range(7)
+OFFSET, PARTNER_SCALE, SHARPNESS, ACTIVATION, SLOPE, CURVATURE, WEIGHTED, ROW_COUNT = range(8)
 
 
 @inner
@@ -27,6 +28,7 @@ def refine(
     vector: Floats,
 ) -> None:
     """Move `vector` from the prior mean to the mode. Trust edges follow the `rated` ratings."""
+    model = borrowed(model)
     side = model.users if is_user else model.items
     size, count = len(side.prior_mean), len(observed)
     is_ordinal = len(model.levels) > 0
@@ -69,7 +71,7 @@ def refine(
 
         cholesky(precision)
         solve_lower(precision, step)
-        length = 0.0
+        length = np.float32(0)
         for k in range(unknowns):
             length += step[k] * step[k]
         solve_upper(precision, step)
@@ -94,6 +96,7 @@ def _gather(
     table: Floats,
 ) -> None:
     """Lay the partners' vectors side by side, one observation a column."""
+    model = borrowed(model)
     other = model.items if is_user else model.users
     vectors, prior_mean, rank = other.vectors, other.prior_mean, len(shift) - 1
     for k in range(rank):
@@ -101,7 +104,7 @@ def _gather(
     for entry in range(rated if is_user and len(model.item_shifts) else 0):
         if observed[entry] < len(model.item_shifts):
             for k in range(rank):
-                shift[k] += model.item_shifts[observed[entry], k] / np.sqrt(rated)
+                shift[k] += model.item_shifts[observed[entry], k] * np.float32(rated**-0.5)
     for entry in range(rated):
         partner = observed[entry]
         known = partner < len(vectors)
@@ -110,9 +113,12 @@ def _gather(
         design[rank, entry] = 1
         bias = vectors[partner, rank] if known else prior_mean[rank]
         table[OFFSET, entry] = model.intercept + bias
-        table[PARTNER_SCALE, entry] = (
-            vectors[partner, rank + 1] if known and len(model.levels) else 1
-        )
+        if len(model.levels):
+            # A user's variance has the noise in it, and an item's has not.
+            variance = vectors[partner, rank + 2] if known else other.ordinal.doubt
+            variance += (is_user or not known) / model.noise_precision
+            table[PARTNER_SCALE, entry] = vectors[partner, rank + 1] if known else 1
+            table[SHARPNESS, entry] = variance**-0.5
     for entry in range(rated, len(observed)):
         known = observed[entry] < len(model.trustee_factors)
         for k in range(rank):
@@ -140,15 +146,16 @@ def _weigh_levels(
     model: FactorModel, ratings: Floats, scale: np.float32, design: Floats, table: Floats
 ) -> float:
     """The same for levels. Fills the scale's design, and returns how many scores are pinned."""
-    sharpness, pinned = np.sqrt(model.noise_precision), 0.0
+    pinned = 0.0
     for entry in range(len(ratings)):
         lower, upper = score_bounds(model.levels, ratings[entry])
+        sharpness = table[SHARPNESS, entry]
         stretch, activation = scale * table[PARTNER_SCALE, entry], table[ACTIVATION, entry]
         surprise, certainty = truncated_moments(
             (stretch * lower - activation) * sharpness, (stretch * upper - activation) * sharpness
         )
         table[SLOPE, entry] = surprise * sharpness
-        table[CURVATURE, entry] = certainty * model.noise_precision
+        table[CURVATURE, entry] = certainty * sharpness * sharpness
         design[len(design) - 1, entry] = -(activation + surprise / sharpness) / scale
         pinned += certainty
     return pinned

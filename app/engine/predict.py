@@ -6,6 +6,7 @@ import numpy as np
 
 from app.arrays import Doubles, Floats, Ints, Longs
 from app.compiled import inner, kernel
+from app.engine.borrowing import borrowed
 from app.engine.factors import BIAS_SHRINKAGE, FIXED_AT_ZERO, FactorModel, Side
 from app.engine.foldin import item_vector, user_vector
 from app.engine.graph import RATED, RATERS, Graph, row
@@ -43,13 +44,15 @@ def expected_rating(model: FactorModel, user: Floats, item: Floats) -> float:
 @inner
 def _rating_moments(model: FactorModel, user: Floats, item: Floats) -> tuple[float, float]:
     """The mean and the variance. Only an ordinal model knows the variance."""
+    model = borrowed(model)
     rank = len(model.users.prior_mean) - 1
     product = user[rank] + item[rank]
     for k in range(rank):
         product += user[k] * item[k]
     if len(model.levels):
         scale, variance = user[rank + 1] * item[rank + 1], user[rank + 2] + item[rank + 2]
-        return rating_moments(model.levels, product, scale, variance)
+        mean, variance_of_rating = rating_moments(model.levels, product, scale, variance)
+        return model.origin + mean, variance_of_rating
     activation = model.intercept + product
     fitted = 1 / (1 + np.exp(-activation)) if model.logistic else activation
     return float(model.origin + model.span * fitted), 0.0
@@ -65,6 +68,7 @@ def _predict_in_order(
     figures: Doubles,
     bases: Ints,
 ) -> None:
+    model, graph = borrowed(model), borrowed(graph)
     at = 0
     while at < len(order):
         user = np.int64(users[order[at]])

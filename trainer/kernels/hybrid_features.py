@@ -3,10 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from app.arrays import Doubles, Floats, Ints, Longs
+from app.arrays import Floats, Ints, Longs
 from app.compiled import kernel
 from trainer.kernels.dense import START
-from trainer.kernels.lanes import LANES, load, multiply, multiply_add, repeat, store
+from trainer.kernels.lanes import (
+    LANES,
+    add,
+    inverse_root,
+    load,
+    multiply,
+    multiply_add,
+    repeat,
+    store,
+)
 from trainer.kernels.normals import fill_normal
 
 
@@ -16,48 +25,73 @@ def draw_weights(
     members: Ints,
     shares: Floats,
     group_starts: Longs,
-    variances: Floats,
+    row_precisions: Floats,
+    deviations: Floats,
+    echoes: Floats,
+    sources: Floats,
     quantiles: Floats,
     seed: NDArray[np.uint64],
+    noise: Floats,
     evidence: Floats,
     weights: Floats,
-    means: Floats,
-    moments: Doubles,
+    totals: Floats,
+    moments: Floats,
 ) -> None:
-    """Regress the rows' pulls on their features, and leave the residuals in their place.
+    """Regress the rows' evidence on their features, and leave the residuals in its place.
 
-    Per group, `moments` gains the data's share in each weight and its squared conditional mean.
+    A weight's prior mean is its group's echo times its source. `totals` gains its conditional mean.
+    Per group, `moments` gets the sums of the data's share and of its squared pull, then the slope
+    and the curvature of the echo.
     """
-    curvatures, slopes = np.empty(LANES, np.float32), np.empty(LANES, np.float32)
-    noise, retreats = np.empty(LANES, np.float32), np.empty(LANES, np.float32)
-    state = seed[0]
-    for group in range(len(variances)):
+    state, row_precision = seed[0], load(row_precisions, START)
+    for group in range(len(deviations)):
+        prior_deviation = load(deviations, group * LANES)
+        echo = load(echoes, group * LANES)
+        determined = squares = echo_slope = echo_curvature = repeat(0.0)
         for feature in range(group_starts[group], group_starts[group + 1]):
             first, last = np.uint64(starts[feature]), np.uint64(starts[feature + 1])
-            if first == last:
-                continue
             curvature = slope = repeat(0.0)
             for entry in range(first, last):
                 at, share = members[entry] * 2 * LANES, repeat(shares[entry])
                 weighted = multiply(share, load(evidence, at + LANES))
                 curvature = multiply_add(weighted, share, curvature)
                 slope = multiply_add(weighted, load(evidence, at), slope)
-            store(curvatures, START, curvature)
-            store(slopes, START, slope)
+            curvature, slope = multiply(curvature, row_precision), multiply(slope, row_precision)
 
+            old = load(weights, feature * LANES)
+            ratio = multiply(curvature, multiply(prior_deviation, prior_deviation))
+            deviation = multiply(prior_deviation, inverse_root(add(ratio, repeat(1.0))))
+            posterior = multiply(deviation, deviation)
+            source = load(sources, feature * LANES)
+            prior_mean = multiply(echo, source)
+            excess = multiply_add(repeat(-1.0), prior_mean, old)
+            pull = multiply(posterior, multiply_add(curvature, excess, slope))
+            mean = add(prior_mean, pull)
             state = fill_normal(noise, len(noise), state, quantiles)
-            for k in range(LANES):
-                variance, old = variances[group, k], weights[feature, k]
-                posterior = variance / (np.float32(1) + curvatures[k] * variance)
-                mean = posterior * (slopes[k] + curvatures[k] * old)
-                drawn = mean + np.sqrt(posterior) * noise[k]
-                weights[feature, k], means[feature, k], retreats[k] = drawn, mean, old - drawn
-                moments[0, group, k] += curvatures[k] * posterior
-                moments[1, group, k] += mean * mean
+            drawn = multiply_add(deviation, load(noise, START), mean)
+            store(weights, feature * LANES, drawn)
+            store(totals, feature * LANES, add(mean, load(totals, feature * LANES)))
+            learned = multiply(curvature, posterior)
+            determined, squares = add(learned, determined), multiply_add(pull, pull, squares)
+            echo_slope = multiply_add(pull, source, echo_slope)
+            echo_curvature = multiply_add(multiply(learned, source), source, echo_curvature)
 
-            retreat = load(retreats, START)
+            retreat = multiply_add(repeat(-1.0), drawn, old)
             for entry in range(first, last):
-                at = members[entry] * 2 * LANES
-                store(
-                    evidence, at, multiply_add(repeat(shares[entry]), retreat, load(evidence, at))
-                )
+                at, share = members[entry] * 2 * LANES, repeat(shares[entry])
+                store(evidence, at, multiply_add(share, retreat, load(evidence, at)))
+        for line, sums in enumerate((determined, squares, echo_slope, echo_curvature)):
+            store(moments, (line * len(deviations) + group) * LANES, sums)
+
+
+@kernel
+def add_evidence(
+    evidence: Floats, sign: float, first_column: int, prior_means: Floats, vectors: Floats
+) -> None:
+    """Move each prior mean by its evidence, and its vector as far as ratings do not hold it."""
+    for row in range(len(vectors)):
+        at = row * vectors.shape[1] + first_column
+        shift = multiply(repeat(sign), load(evidence, 2 * row * LANES))
+        freedom = multiply_add(repeat(-1.0), load(evidence, (2 * row + 1) * LANES), repeat(1.0))
+        store(prior_means, at, add(shift, load(prior_means, at)))
+        store(vectors, at, multiply_add(shift, freedom, load(vectors, at)))

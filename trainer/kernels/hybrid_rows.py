@@ -8,18 +8,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.arrays import Doubles, Floats, Ints, Longs
+from app.arrays import Floats, Ints, Longs
 from app.compiled import inner, kernel
 from app.engine.levels import LOWER, UPPER, normal_cdf
 from app.engine.newton import SMALLEST_SCALE
 from trainer.kernels.dense import START, UNROLL, add_gram, clear, dot
-from trainer.kernels.lanes import LANES, load, multiply, repeat, store
+from trainer.kernels.lanes import (
+    LANES,
+    add,
+    inverse_root,
+    load,
+    multiply,
+    multiply_add,
+    repeat,
+    store,
+)
 from trainer.kernels.normals import QUANTILES, fill_normal
 from trainer.workers import Block
 
 SCALE, SHARPNESS = 0, 1  # the columns of `traits`; sharpness is the root of a noise precision
 BATCH = 96  # partners gathered at a time, which stay in the nearest cache
-LEAST_EVIDENCE = 1e-3  # keeps a row without ratings from dividing by zero
+LEAST_CLAIM = 1e-3  # keeps a row without ratings from dividing by zero
 
 
 class Conditions(NamedTuple):
@@ -28,8 +37,8 @@ class Conditions(NamedTuple):
     partners: Floats
     partner_traits: Floats
     levels: Floats
-    variances: Floats  # of the prior, for each column; zero marks padding
-    order: int  # columns in use
+    variances: Floats  # of the prior, for each column; zero marks one that is not in use
+    order: int  # the bias's column, plus one
     sharpness: float
     scale_concentration: float
     seed: int
@@ -40,8 +49,9 @@ class Draws(NamedTuple):
     traits: Floats
     means: Floats  # of the conditionals that the vectors were drawn from
     squared_errors: Floats  # per row, weighed by the partners' precisions alone
-    evidence: Floats  # [strip, row, pull or weight, lane]: what the row tells its features
-    moments: Doubles  # per column, summed over rows: the data's share, and the squared pull
+    # [strip, row, 2, lane]: how far the ratings would move the prior mean, and their say in it
+    evidence: Floats
+    moments: Floats  # per column, summed over rows: the data's share, and its squared pull
 
 
 def draw_block(
@@ -51,14 +61,28 @@ def draw_block(
     draws = Draws(
         vectors.copy(),
         traits.copy(),
-        np.zeros_like(vectors),
+        np.empty_like(vectors),
         np.empty(count, np.float32),
-        np.zeros((width // LANES, count, 2, LANES), np.float32),
-        np.zeros((2, width)),
+        np.empty((width // LANES, count, 2, LANES), np.float32),
+        np.zeros((2, width), np.float32),
     )
-    seeds = np.random.SeedSequence([given.seed, block.number]).generate_state(2, np.uint64)
-    longest = int(np.diff(block.rows.starts).max())
-    _draw_rows(*block.rows, longest, prior_means, given, QUANTILES, seeds, draws)
+    # Features learn with the vector integrated out, or on sparse data they would hardly move.
+    # They move all factors at once, so each claims rank times its curvature, which bounds the sum.
+    crowds = np.full(width, given.order - 2, np.float32)
+    crowds[given.order - 1] = 1
+    _draw_rows(
+        *block.rows,
+        prior_means,
+        *given[:-1],
+        np.array([np.sqrt(given.variances), crowds, np.sqrt(1 - 1 / crowds)]),
+        QUANTILES,
+        np.random.SeedSequence([given.seed, block.number]).generate_state(2, np.uint64),
+        np.empty((3, np.diff(block.rows.starts).max()), np.float32),
+        np.empty((BATCH + UNROLL) * width, np.float32),
+        np.empty(width * width, np.float32),
+        np.zeros((5, width), np.float32),
+        *draws,
+    )
     return draws
 
 
@@ -67,33 +91,43 @@ def _draw_rows(
     starts: Longs,
     columns: Ints,
     row_levels: Floats,
-    longest: int,
     prior_means: Floats,
-    given: Conditions,
+    partners: Floats,
+    partner_traits: Floats,
+    levels: Floats,
+    variances: Floats,
+    order: int,
+    common_sharpness: float,
+    scale_concentration: float,
+    per_column: Floats,
     quantiles: Floats,
     seeds: NDArray[np.uint64],
-    draws: Draws,
+    per_rating: Floats,
+    gathered: Floats,
+    system: Floats,
+    spare: Floats,
+    vectors: Floats,
+    traits: Floats,
+    means: Floats,
+    squared_errors: Floats,
+    evidence: Floats,
+    moments: Floats,
 ) -> None:
-    partners, partner_traits, levels, variances = given[:4]
-    vectors, traits, means, squared_errors, evidence, moments = draws
-    order, width = given.order, len(variances)
-    scores, errors = np.empty(longest, np.float32), np.empty(longest, np.float32)
-    weights = np.empty(longest, np.float32)
-    gathered = np.empty((BATCH + UNROLL) * width, np.float32)
-    system = np.empty(width * width, np.float32)
-    noise, moves = np.empty(width, np.float32), np.empty(width, np.float32)
-    normal_state, uniform_state = seeds[0], seeds[1]
-    one = np.float32(1)
+    deviations, crowds, unclaimed = per_column[0], per_column[1], per_column[2]
+    scores, errors, weights = per_rating[0], per_rating[1], per_rating[2]
+    noise, curvatures, posteriors, jitters, moves = spare[0], spare[1], spare[2], spare[3], spare[4]
+    width, normal_state, uniform_state = len(variances), seeds[0], seeds[1]
+    one, held = np.float32(1), np.float32(scale_concentration)
 
     for row in range(len(vectors)):
-        first, count = starts[row], starts[row + 1] - starts[row]
-        scale, sharpness = traits[row, SCALE], traits[row, SHARPNESS] * np.float32(given.sharpness)
+        first, count, own = starts[row], starts[row + 1] - starts[row], row * width
+        scale, sharpness = traits[row, SCALE], traits[row, SHARPNESS] * np.float32(common_sharpness)
         normal_state = fill_normal(noise, width, normal_state, quantiles)
 
         # Each rating's score, from a normal cut to its level. All is in units of the noise.
         for place in range(count):
             partner = np.uint32(columns[np.uint64(first + place)])
-            product = dot(vectors, row * width, partners, partner * width, width)
+            product = dot(vectors, own, partners, partner * width, width)
             scores[place] = product + partners[partner, 0]
         squares = products = np.float32(0)
         for place in range(count):
@@ -111,9 +145,8 @@ def _draw_rows(
             products += score * error
 
         # The scale stretches all of the row's scores alike.
-        held = np.float32(given.scale_concentration)
         growth = _draw_growth(
-            squares + held * scale * scale, squares - products, count + held, noise[0]
+            squares + held * scale * scale, squares - products, np.float32(count) + held, noise[0]
         )
         growth = max(growth, np.float32(SMALLEST_SCALE) / scale)
         traits[row, SCALE] = scale * growth
@@ -122,43 +155,65 @@ def _draw_rows(
         for start in range(0, count, BATCH):
             taken = min(BATCH, count - start)
             for place in range(taken):
-                source, at = columns[np.uint64(first + start + place)] * width, place * width
-                kept = np.uint64(start + place)
+                kept, at = np.uint64(start + place), place * width
+                source, weight = columns[np.uint64(first + start + place)] * width, weights[kept]
                 for k in range(0, width, LANES):
-                    store(
-                        gathered,
-                        at + k,
-                        multiply(repeat(weights[kept]), load(partners, source + k)),
-                    )
+                    store(gathered, at + k, multiply(repeat(weight), load(partners, source + k)))
                 gathered[np.uint64(at)] = errors[kept] + (growth - one) * scores[kept]
             clear(gathered, taken * width, (taken + UNROLL - 1) * width)
             add_gram(system, gathered, taken, order, width)
 
-        # One coordinate after another, each given those before it.
-        clear(moves, START, width)
-        moves[0], squared_error = -one, system[0]
-        for k in range(1, order):
-            slope = -dot(system, k * width, moves, START, (k + LANES - 1) // LANES * LANES)
-            curvature, variance = system[k * width + k], variances[k]
-            old, prior_mean = vectors[row, k], prior_means[row, k]
-            posterior = variance / (one + curvature * variance)
-            pull = posterior * (slope + curvature * (old - prior_mean))
-            jitter = np.sqrt(posterior) * noise[k]
-            move = prior_mean + pull + jitter - old
-            moves[k], vectors[row, k], means[row, k] = move, old + move, prior_mean + pull
-            squared_error -= move * (slope + slope - move * curvature)
-            moments[0, k] += curvature * posterior
-            moments[1, k] += pull * pull
+        # A coordinate's move is a part that is known beforehand, plus its variance times a slope.
+        for k in range(order):
+            curvatures[k] = system[np.uint64(k * width + k)]
+        for k in range(0, width, LANES):
+            narrowing = inverse_root(
+                multiply_add(load(curvatures, k), load(variances, k), repeat(one))
+            )
+            deviation = multiply(narrowing, load(deviations, k))
+            jitter = multiply(deviation, load(noise, k))
+            gap = multiply_add(repeat(-one), load(vectors, own + k), load(prior_means, own + k))
+            store(moves, k, multiply_add(gap, multiply(narrowing, narrowing), jitter))
+            store(posteriors, k, multiply(deviation, deviation))
+            store(jitters, k, jitter)
+        squared_errors[row] = _settle(system, order, width, posteriors, moves) / sharpness**2
 
-            # Features learn with the vector integrated out, or they would hardly move. Factors
-            # all move at once, so each claims `crowd` times its curvature, which bounds the sum.
-            crowd = one if k == order - 1 else np.float32(order - 2)
-            claimed = crowd * curvature * variance + np.float32(LEAST_EVIDENCE)
-            share = claimed / (one + claimed)
-            told = (pull + np.sqrt((one - one / crowd) * share) * jitter) / share
-            evidence[k // LANES, row, 0, k % LANES] = told
-            evidence[k // LANES, row, 1, k % LANES] = share / variance
-        squared_errors[row] = max(squared_error, np.float32(0)) / (sharpness * sharpness)
+        for k in range(0, width, LANES):
+            drawn, jitter = add(load(vectors, own + k), load(moves, k)), load(jitters, k)
+            mean = multiply_add(repeat(-one), jitter, drawn)
+            pull = multiply_add(repeat(-one), load(prior_means, own + k), mean)
+            store(vectors, own + k, drawn)
+            store(means, own + k, mean)
+            curvature = load(curvatures, k)
+            store(moments, k, multiply_add(curvature, load(posteriors, k), load(moments, k)))
+            store(moments, width + k, multiply_add(pull, pull, load(moments, width + k)))
+
+            claim = multiply(multiply(curvature, load(variances, k)), load(crowds, k))
+            claim = add(claim, repeat(LEAST_CLAIM))
+            rest = inverse_root(add(claim, repeat(one)))
+            say = multiply(claim, multiply(rest, rest))
+            gain = inverse_root(say)
+            told = multiply(gain, multiply_add(gain, pull, multiply(jitter, load(unclaimed, k))))
+            at = 2 * (k * len(vectors) + row * LANES)
+            store(evidence, at, told)
+            store(evidence, at + LANES, say)
+
+
+@inner
+def _settle(
+    system: Floats, order: int, width: int, posteriors: Floats, moves: Floats
+) -> np.float32:
+    """Finish each move given those before it, and return the squared error after them all."""
+    squared_error = system[0]
+    for k in range(1, order):
+        line, column = np.uint64(k * width), np.uint64(k)
+        slope = system[line]
+        for before in range(np.uint64(1), column):
+            slope -= system[line + before] * moves[before]
+        move = moves[column] + posteriors[column] * slope
+        moves[column] = move
+        squared_error -= move * (slope + slope - move * system[line + column])
+    return np.float32(max(squared_error, np.float32(0)))
 
 
 @inner
@@ -174,9 +229,8 @@ def _draw_between(
 
 @inner
 def _draw_growth(
-    square: np.float32, linear: np.float32, power: float, noise: np.float32
+    square: np.float32, linear: np.float32, power: np.float32, noise: np.float32
 ) -> np.float32:
     """From the normal that best fits the density c^power · exp(linear · c − square · c² / 2)."""
-    count = np.float32(power)
-    mode = (linear + np.sqrt(linear * linear + np.float32(4) * square * count)) / (square + square)
-    return np.float32(mode + noise / np.sqrt(square + count / (mode * mode)))
+    mode = (linear + np.sqrt(linear * linear + np.float32(4) * square * power)) / (square + square)
+    return np.float32(mode + noise * mode / np.sqrt(square * mode * mode + power))

@@ -6,20 +6,25 @@ from app.configs.hybrid import HybridConfig
 from app.engine.dataset import Dataset
 from app.engine.factors import FactorModel, make_model
 from app.engine.graph import CATEGORIES, RATED, RATERS, TRUSTED_BY, TRUSTS
+from trainer.calibration import anchored, unbiased
 from trainer.kernels.lanes import LANES
 from trainer.models.base import Fit
 from trainer.models.curve import Curve
+from trainer.models.hybrid.averaging import Average
 from trainer.models.hybrid.levels import as_levels, choose_levels
 from trainer.models.hybrid.population import TYPICAL_NOISE, Population, Temperament
 from trainer.run import Run
 
-USERS = Temperament(scale=15.0, noise=30.0)
-ITEMS = Temperament(scale=30.0, noise=None)
+USERS = Temperament(scale=15.0, noise=15.0, doubt=2.0)
+ITEMS = Temperament(scale=30.0, noise=None, doubt=1.0)
 WIDEST = 64
+STRIPS_PER_ROOT_RATING = 0.3
+SMALL_DATA = 100_000  # ratings; below this, spare factors cost next to nothing
 SETTLING_SWEEPS = 10  # variances are held until the factors have found something to explain
 BURN_IN_SHARE = 0.15
+STRETCH = 10  # sweeps that are averaged as they are, before the factors can turn far
 FEWEST_SWEEPS, MOST_SWEEPS = 120, 400
-RATINGS_TO_VISIT = 4e7  # small data gets more sweeps, since they cost little
+RATINGS_TO_VISIT = 3e7
 
 
 def fit(config: HybridConfig, data: Dataset, run: Run) -> Fit:
@@ -27,39 +32,54 @@ def fit(config: HybridConfig, data: Dataset, run: Run) -> Fit:
     sweeps = config.sweeps or _choose_sweeps(data)
     levels = choose_levels(data.ratings.values, data.scale)
     generator = np.random.default_rng(config.seed)
-    of_users = {RATED: data.by_item}
-    if len(data.trust.values):
-        of_users |= {TRUSTS: data.trusted_by, TRUSTED_BY: data.trusts}
+    of_users = {RATED: data.by_item, TRUSTS: data.trusted_by, TRUSTED_BY: data.trusts}
     of_items = {RATERS: data.by_user, CATEGORIES: data.categories.by_target(data.category_count)}
     users = Population(as_levels(data.by_user, levels), of_users, USERS, rank, generator, run)
     items = Population(as_levels(data.by_item, levels), of_items, ITEMS, rank, generator, run)
     noise, noises = TYPICAL_NOISE, list[float]()
+    average = Average(users.counts, items.counts)
 
-    def average() -> FactorModel:
+    def model() -> FactorModel:
         typical = float(np.mean(noises))
-        sides = users.side(items, typical), items.side(users, typical)
+        sides = users.side(average.users, typical), items.side(average.items, typical)
         return make_model(data, *sides, noise_precision=1 / typical, levels=levels)
 
     curve = Curve(data, run, sweeps)
-    for sweep in range(sweeps):
-        adapt = sweep >= SETTLING_SWEEPS
+    for sweep in range(1, sweeps + 1):
+        adapt = sweep > SETTLING_SWEEPS
         noise = users.draw(items, levels, noise, adapt)
         noise = items.draw(users, levels, noise, adapt)
-        if sweep >= BURN_IN_SHARE * sweeps:
-            users.keep()
-            items.keep()
-            noises.append(noise)
-        curve.add(average if noises else None)
-    return Fit(average(), curve.points, {"rank": rank, "sweeps": sweeps})
+        ends_stretch = (sweeps - sweep) % STRETCH == 0
+        if ends_stretch:
+            _refresh_sources(users, items)
+            summaries = users.take_summary(items), items.take_summary(users)
+            if sweep == sweeps or sweep - STRETCH >= BURN_IN_SHARE * sweeps:
+                average.add(*summaries)
+                noises.append(noise)
+        curve.add(model if ends_stretch and noises else None)
+    # Erratic raters count for less and rate lower, which leaves the chain's mean a little high.
+    final = anchored(unbiased(model(), data), data, run.threads)
+    return Fit(final, curve.points, {"rank": rank, "sweeps": sweeps})
+
+
+def _refresh_sources(users: Population, items: Population) -> None:
+    tastes = users.centred_means()
+    users.features.set_sources(RATED, items.centred_means())
+    users.features.set_sources(TRUSTS, tastes)
+    users.features.set_sources(TRUSTED_BY, tastes)
+    items.features.set_sources(RATERS, tastes)
 
 
 def _choose_rank(data: Dataset) -> int:
     """Enough for the ratings that the sparser of a typical pair has. Spare factors shrink away."""
     given = np.diff(data.by_user.starts)[data.ratings.sources]
     received = np.diff(data.by_item.starts)[data.ratings.targets]
-    wanted = 2.2 * np.sqrt(np.minimum(given, received)).mean()
-    return int(np.clip(np.rint(wanted / LANES + 0.2) * LANES, LANES, WIDEST)) - 2
+    strips = round(np.sqrt(np.minimum(given, received)).mean() * STRIPS_PER_ROOT_RATING)
+    strips += len(given) < SMALL_DATA
+    return int(np.clip(strips * LANES, LANES, WIDEST)) - 2  # both biases take a column too
 
 
 def _choose_sweeps(data: Dataset) -> int:
-    return int(np.clip(RATINGS_TO_VISIT / len(data.ratings.values), FEWEST_SWEEPS, MOST_SWEEPS))
+    """More for less data, where they cost little, but not for so little that they gain nothing."""
+    count = len(data.ratings.values)
+    return int(np.clip(min(RATINGS_TO_VISIT / count, count / 10), FEWEST_SWEEPS, MOST_SWEEPS))

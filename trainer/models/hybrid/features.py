@@ -3,31 +3,36 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
-from app.arrays import Doubles, Floats, Longs, Rows
+from app.arrays import Floats, Longs, Rows
 from app.engine.factors import LOG_COUNT
 from app.engine.graph import RATERS, TRUSTED_BY, TRUSTS
-from trainer.kernels.hybrid_features import draw_weights
+from trainer.kernels.hybrid_features import add_evidence, draw_weights
 from trainer.kernels.lanes import LANES
 from trainer.kernels.normals import QUANTILES
 from trainer.workers import Threads
 
 POWER = 0.5
-# A lone rating marks nothing: its feature could only echo the partner's own vector.
+# A lone rating marks nothing: its feature could only repeat the partner's own vector.
 DISCOUNT = 1.0
-VARIANCE_SHARE = 0.3  # the first guess at a weight's variance, as a share of a vector's
+VARIANCE_SHARE = 0.15  # the first guess at a weight's variance, as a share of a vector's
 IMAGINED_WEIGHTS = 1.0  # the strength of that guess
+# A weight's prior mean is its group's echo times its source. Until data says otherwise, people
+# are a little like those they trust.
+TRUST_ECHO = 0.15
+ECHO_VARIANCE = 0.01
 
 
-def revised(variances: Floats, moments: Doubles, guess: Floats, strength: float) -> Floats:
+def revised(variances: Floats, moments: Floats, guess: Floats, strength: float) -> Floats:
     """Half a step of MacKay's evidence update.
 
     It counts only what the data determined. A Gibbs draw would also count all that was just drawn
     from the prior, which on sparse data is nearly everything, and so would stay where it started.
     """
     shares, squares = moments
-    estimate: Doubles = (squares + strength * guess) / (shares + strength)
-    return np.sqrt(variances * estimate).astype(np.float32)
+    estimate: Floats = (squares + strength * guess) / (shares + strength)
+    return np.sqrt(variances * estimate)
 
 
 class Features:
@@ -57,33 +62,64 @@ class Features:
         self._guess = VARIANCE_SHARE * guess.reshape(-1, 1, LANES)
         self._variances = self._guess.repeat(len(groups), axis=1)
         shape = len(self._guess), self._group_starts[-1], LANES
-        self._weights, self.means = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+        self._weights, self._totals = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+        self._sources = np.zeros(shape, np.float32)
+        guesses = [0, 0, *(TRUST_ECHO * (relation in (TRUSTS, TRUSTED_BY)) for relation in members)]
+        self._echo_guess = np.array(guesses, np.float32)[:, None]
+        self._echoes = self._echo_guess * np.ones_like(self._variances)
+
+    def set_sources(self, relation: np.int64, vectors: Floats) -> None:
+        """Give each feature the vector of the user or item that it stands for."""
+        group = self._relations.index(relation) + 1
+        features = slice(*self._group_starts[group : group + 2])
+        self._sources[:, features] = vectors.reshape(len(vectors), -1, LANES).swapaxes(0, 1)
 
     def draw(
-        self, evidence: Floats, generator: np.random.Generator, threads: Threads, adapt: bool
-    ) -> None:
-        """Leaves in `evidence` what the new weights do not explain."""
-        seeds = generator.integers(2**64, size=(len(evidence), 1), dtype=np.uint64)
-        moments = np.zeros((len(evidence), 2, *self._variances.shape[1:]))
+        self,
+        evidence: Floats,
+        row_variances: Floats,
+        prior_means: Floats,
+        vectors: Floats,
+        seeds: NDArray[np.uint64],
+        threads: Threads,
+    ) -> Floats:
+        """Draw the weights, move the rows along with them, and return the moments for `adapt`."""
+        moments = np.empty((len(evidence), 4, *self._variances.shape[1:]), np.float32)
+        precisions = np.reciprocal(np.where(row_variances > 0, row_variances, np.inf))
 
         def draw_strip(strip: int) -> None:
+            add_evidence(evidence[strip], 1.0, strip * LANES, prior_means, vectors)
             draw_weights(
                 *self._rows,
                 self._group_starts,
-                self._variances[strip],
+                precisions[strip * LANES :],
+                np.sqrt(self._variances[strip]),
+                self._echoes[strip],
+                self._sources[strip],
                 QUANTILES,
-                seeds[strip],
+                seeds[strip:],
+                np.empty(LANES, np.float32),
                 evidence[strip],
                 self._weights[strip],
-                self.means[strip],
+                self._totals[strip],
                 moments[strip],
             )
+            add_evidence(evidence[strip], -1.0, strip * LANES, prior_means, vectors)
 
         threads.each(draw_strip, range(len(evidence)))
-        if adapt:
-            self._variances = revised(
-                self._variances, moments.swapaxes(0, 1), self._guess, IMAGINED_WEIGHTS
-            )
+        return moments.swapaxes(0, 1)
+
+    def adapt(self, moments: Floats) -> None:
+        held = self._variances / ECHO_VARIANCE + np.finfo(np.float32).tiny
+        slope = moments[2] + held * (self._echo_guess - self._echoes)
+        self._echoes += slope / (moments[3] + held) / 2
+        self._variances = revised(self._variances, moments[:2], self._guess, IMAGINED_WEIGHTS)
+
+    def take_totals(self) -> Floats:
+        """The sum of each feature's conditional means since the last call. Row 0 is the constant."""
+        totals = np.hstack(list(self._totals))
+        self._totals.fill(0)
+        return totals
 
     def split(self, weights: Floats) -> tuple[Floats, list[tuple[np.int64, Floats]]]:
         """One row of weights a feature, as the prior mean and the groups of a `Side`."""

@@ -9,22 +9,25 @@ from app.arrays import Floats, Rows
 from app.engine.factors import Ordinal, Side, make_side
 from trainer.kernels.hybrid_rows import SCALE, SHARPNESS, Conditions, draw_block
 from trainer.kernels.lanes import LANES, padded
+from trainer.models.hybrid.averaging import Summary
 from trainer.models.hybrid.features import DISCOUNT, POWER, Features, revised
 from trainer.run import Run
 
 FACTOR_VARIANCE = 0.04  # first guesses, on the scale of a standard normal score
 BIAS_VARIANCE = 0.15
 IMAGINED_ROWS = 10.0  # the strength of those guesses
+LEAST_VARIANCE = 1e-4
 START_DEVIATION = 0.1
 TYPICAL_NOISE = 0.65
 IMAGINED_RATINGS = 4.0  # with that noise
 
 
 class Temperament(NamedTuple):
-    """How alike a side's members are, in imagined ratings that hold each to the common value."""
+    """How a side's members differ, beyond their vectors."""
 
-    scale: float
-    noise: float | None  # None: all have the same
+    scale: float  # imagined ratings that hold a member's scale at 1
+    noise: float | None  # the same for its noise; None gives all the same
+    doubt: float  # a vector's whole uncertainty, over what remains once all else is known
 
 
 class Population:
@@ -44,21 +47,19 @@ class Population:
         self._guess = np.zeros(padded(self._order), np.float32)
         self._guess[1 : rank + 1], self._guess[rank + 1] = FACTOR_VARIANCE, BIAS_VARIANCE
         self._variances = self._guess.copy()
-        self._features = Features(self.counts, members, self._guess)
+        self.features = Features(self.counts, members, self._guess)
 
         self._vectors = np.zeros((len(self.counts), len(self._guess)), np.float32)
         start = generator.standard_normal((len(self.counts), rank), np.float32)
         self._vectors[:, 1 : rank + 1] = START_DEVIATION * start
         self._prior_means = np.zeros_like(self._vectors)
-        self._means = np.zeros_like(self._vectors)
         self._traits = np.ones((len(self.counts), 2), np.float32)
-        self._noises = np.ones(len(self.counts), np.float32)
-
-        self._kept = 0
-        self._vector_total = np.zeros_like(self._vectors)
-        self._weight_total = np.zeros_like(self._features.means)
-        self._trait_total = np.zeros_like(self._traits)
-        self._variance_total = np.zeros_like(self._variances)
+        self._evidence = np.empty(
+            (len(self._guess) // LANES, len(self.counts), 2, LANES), np.float32
+        )
+        self._mean_total = np.zeros_like(self._vectors)
+        self._trait_total = np.zeros_like(self._traits)  # scales and noise variances
+        self._sweeps = 0
 
     def as_partners(self) -> Floats:
         partners = self._vectors.copy()
@@ -67,6 +68,7 @@ class Population:
 
     def draw(self, other: "Population", levels: Floats, noise: float, adapt: bool) -> float:
         """Draw all that belongs to this side, and return the new variance of the noise."""
+        seeds = self._generator.integers(2**63, size=len(self._evidence) + 1, dtype=np.uint64)
         given = Conditions(
             other.as_partners(),
             other._traits,
@@ -75,72 +77,72 @@ class Population:
             self._order,
             noise**-0.5,
             self._temperament.scale,
-            int(self._generator.integers(2**63)),
+            int(seeds[-1]),
         )
-        blocks = self._shards.map(
-            draw_block, [self._vectors, self._traits, self._prior_means], [given]
+        state = [self._vectors, self._traits, self._prior_means]
+        blocks = self._shards.map(draw_block, state, [given])
+        vectors, traits, means, errors, evidence, moments = zip(*blocks, strict=True)
+        self._mean_total += np.concatenate(means, out=self._vectors)
+        np.concatenate(vectors, out=self._vectors)
+        np.concatenate(traits, out=self._traits)
+        np.concatenate(evidence, axis=1, out=self._evidence)
+        feature_moments = self.features.draw(
+            self._evidence, self._variances, self._prior_means, self._vectors, seeds, self._threads
         )
-        np.concatenate([block.vectors for block in blocks], out=self._vectors)
-        np.concatenate([block.traits for block in blocks], out=self._traits)
-        np.concatenate([block.means for block in blocks], out=self._means)
-        self._follow_features(np.concatenate([block.evidence for block in blocks], axis=1), adapt)
         if adapt:
-            moments = np.sum([block.moments for block in blocks], axis=0)
-            self._variances = revised(self._variances, moments, self._guess, IMAGINED_ROWS)
-        return self._draw_noise(np.concatenate([block.squared_errors for block in blocks]), adapt)
+            self.features.adapt(feature_moments)
+            self._variances = revised(self._variances, sum(moments), self._guess, IMAGINED_ROWS)
+        self._trait_total[:, 0] += self._traits[:, SCALE]
+        self._sweeps += 1
+        return self._draw_noise(np.concatenate(errors))
 
-    def _follow_features(self, evidence: Floats, adapt: bool) -> None:
-        """A vector moves with its prior mean, as far as its ratings do not hold it."""
-        before = evidence[:, :, 0].copy()
-        self._features.draw(evidence, self._generator, self._threads, adapt)
-        shift = _side_by_side(before - evidence[:, :, 0])
-        self._prior_means += shift
-        self._vectors += shift * (1 - _side_by_side(evidence[:, :, 1]) * self._variances)
-
-    def _draw_noise(self, squared_errors: Floats, adapt: bool) -> float:
+    def _draw_noise(self, squared_errors: Floats) -> float:
         total = float(squared_errors @ self._traits[:, SHARPNESS] ** 2)
         noise = (total + IMAGINED_RATINGS * TYPICAL_NOISE) / (self.counts.sum() + IMAGINED_RATINGS)
-        if adapt and self._temperament.noise:
+        if self._temperament.noise:
             shape = (self._temperament.noise + self.counts) / 2
             rate = (self._temperament.noise + squared_errors / noise) / 2
             self._traits[:, SHARPNESS] = np.sqrt(self._generator.standard_gamma(shape) / rate)
-            self._noises = rate / (shape - 0.5)
+            self._trait_total[:, 1] += noise * rate / (shape - 0.5)
         return float(noise)
 
-    def keep(self) -> None:
-        """Add the latest conditional means to the posterior mean."""
-        shrink = 1 / self._traits[:, SCALE]
-        self._kept += 1
-        self._vector_total += self._means * shrink[:, None]
-        self._trait_total[:, 0] += shrink
-        self._trait_total[:, 1] += self._noises
-        self._weight_total += self._features.means
-        self._variance_total += self._variances
+    def centred_means(self) -> Floats:
+        """Of the sweeps since the last summary, less those of the typical member."""
+        means = self._mean_total / self._sweeps
+        return means - (self.counts / self.counts.sum()).astype(np.float32) @ means
 
-    def side(self, other: "Population", noise: float) -> Side:
+    def take_summary(self, other: "Population") -> Summary:
+        """The mean of the sweeps since the last call."""
         used = slice(1, self._order)
-        variances = self._variance_total[used] / self._kept
-        squares = np.average(other.as_partners()[:, used] ** 2, axis=0, weights=other.counts)
-        doubts = variances * squares
-        ordinal = Ordinal(
-            self._temperament.scale, doubts.sum(), doubts @ doubts / doubts.sum() / noise
+        squares = other.counts.astype(np.float32) @ other.as_partners()[:, used] ** 2
+        summary = Summary(
+            self._mean_total[:, used] / self._sweeps,
+            self.features.take_totals()[:, used] / self._sweeps,
+            np.diag(self._variances[used]),
+            self._trait_total / self._sweeps,
+            self._variances[used] * squares / int(self.counts.sum()),
         )
-        shrinks, noises = self._trait_total.T
-        spread = ordinal.doubt / (1 + ordinal.doubt_decay * self.counts)
-        if self._temperament.noise:
-            spread += noise * noises / self._kept
-        vectors = self._vector_total[:, used] / shrinks[:, None]
-        mean, groups = self._features.split(_side_by_side(self._weight_total)[:, used] / self._kept)
+        self._mean_total.fill(0)
+        self._trait_total.fill(0)
+        self._sweeps = 0
+        return summary
+
+    def side(self, summary: Summary, noise: float) -> Side:
+        doubts = summary.doubts
+        ordinal = Ordinal(
+            self._temperament.scale,
+            self._temperament.doubt * doubts.sum(),
+            doubts @ doubts / doubts.sum() / noise,
+        )
+        vectors = np.column_stack([summary.vectors, summary.traits])
+        vectors[:, -1] += ordinal.doubt / (1 + ordinal.doubt_decay * self.counts)
+        mean, groups = self.features.split(summary.weights)
         return make_side(
-            np.column_stack([vectors, self._kept / shrinks, spread.astype(np.float32)]),
-            np.diag(1 / variances),
+            vectors,
+            np.linalg.inv(summary.covariance + LEAST_VARIANCE * np.eye(len(mean))),
             prior_mean=mean,
             features=groups,
             feature_power=POWER,
             feature_discount=DISCOUNT,
             ordinal=ordinal,
         )
-
-
-def _side_by_side(strips: Floats) -> Floats:
-    return strips.swapaxes(0, 1).reshape(-1, len(strips) * LANES)
