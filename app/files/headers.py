@@ -1,5 +1,6 @@
 """Finding a header, and which column each of its names stands for."""
 
+import re
 from collections.abc import Sequence
 
 from app.errors import InvalidInputError
@@ -19,7 +20,8 @@ def find_header(kind: Kind, sample: Sequence[Row]) -> tuple[int, int]:
     """The row that names the most columns, and how many. That is 0 if none is a header."""
     best, most = 0, 0
     for at, row in enumerate(sample[:_HEADER_ROWS]):
-        if any(map(is_number, row.cells[: len(kind.standard)])):
+        split_wrongly = re.search(r"[,;|\t]|::", row.cells[0])  # its words may be a title's
+        if split_wrongly or any(map(is_number, row.cells[: len(kind.standard)])):
             continue
         known = [cell for cell in row.cells[:200] if kind.columns_for(cell)]
         count = min(len(known), len({name for cell in known for name in kind.columns_for(cell)}))

@@ -73,6 +73,7 @@ def test_mistaken_columns_are_refused(read, columns):
         ("ratings", "NULL,NA,3\n", ("NULL", "NA", 3.0)),
         ("ratings", "user,item,3\n", ("user", "item", 3.0)),
         ("items", "a7,Dune,book\n", ("a7", "Dune", "book")),
+        ("items", "x,A Book With No Name\n", ("x", "A Book With No Name")),
         ("items", "1,Up,A|B|C|D\n", ("1", "Up", "A|B|C|D")),
     ],
 )
