@@ -10,7 +10,7 @@ Rank = Annotated[
     int | None,
     Field(ge=1, le=256, description="Length of a factor vector. Default: follows the density."),
 ]
-Penalty = Annotated[float | None, Field(ge=1e-6, le=1e6)]
+Penalty = Annotated[float | None, Field(ge=1e-4, le=1e6)]
 Center = Annotated[
     bool, Field(description="Predict around the mean rating. False gives the literal equation.")
 ]
@@ -105,7 +105,7 @@ class GibbsConfig(ModelConfig):
         description="Multiplies a learned α, against overfitting. 1 is exact Gibbs.",
     )
     wishart_scale: float = Field(
-        1, ge=1e-4, le=1e4, description="W₀, as a multiple of the identity."
+        1, ge=1e-3, le=1e3, description="W₀, as a multiple of the identity."
     )
     mean_strength: float = Field(
         2, ge=1e-4, le=1e6, description="β₀: imagined vectors that pull a prior's mean to zero."

@@ -5,6 +5,9 @@ import numpy as np
 from app.arrays import Floats
 from app.compiled import kernel
 
+# As a share of its diagonal entry. Under a very weak prior, rounding would take a pivot below zero.
+SMALLEST_PIVOT = 1e-4
+
 
 @kernel
 def cholesky(matrix: Floats) -> None:
@@ -14,7 +17,10 @@ def cholesky(matrix: Floats) -> None:
             total = matrix[i, j]
             for k in range(j):
                 total -= matrix[i, k] * matrix[j, k]
-            matrix[i, j] = np.sqrt(total) if i == j else total / matrix[j, j]
+            if i == j:
+                matrix[i, i] = np.sqrt(max(total, SMALLEST_PIVOT * matrix[i, i]))
+            else:
+                matrix[i, j] = total / matrix[j, j]
 
 
 @kernel

@@ -72,6 +72,12 @@ def test_learns_on_any_scale(name, scale):
         assert metrics["rmse"] < metrics["mean_rmse"]
 
 
+def test_learns_from_ratings_that_use_little_of_the_scale(name):
+    split = random_split(replace(COMMUNITY, scale=Scale(-1000, 1000)), 0.2, seed=0)
+    metrics = rating_metrics(*split, train(name, split.train).model)
+    assert metrics["rmse"] < metrics["mean_rmse"] or name in ("uniform", "global_mean")
+
+
 @pytest.mark.parametrize("values", [[5], [1, 5], [3, 3, 4]])
 def test_fits_a_handful_of_ratings(name, values):
     count = len(values)

@@ -66,4 +66,4 @@ def test_the_planted_noise_is_learned(model, noise):
 def test_a_fixed_alpha_is_on_ratings_mapped_to_the_unit_interval():
     data = observe(low_rank(30, 30, 2), 0.4, 0.5)
     chosen = fit("cbpmf", data, noise_precision=400, samples=5).chosen
-    assert chosen["noise_deviation"] == pytest.approx(np.ptp(data.scale) / 20, rel=1e-4)
+    assert chosen["noise_deviation"] == pytest.approx(np.ptp(data.ratings.values) / 20, rel=1e-4)

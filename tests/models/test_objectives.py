@@ -26,7 +26,7 @@ USERS, ITEMS, VALUES = SMALL.ratings._replace(values=SMALL.ratings.values.astype
 RATED = np.zeros((7, 6))
 RATED[USERS, ITEMS] = 1
 COUNTS = RATED.sum(axis=1, keepdims=True)
-MAPPED = (VALUES - 1) / 4
+MAPPED = (VALUES - VALUES.min()) / np.ptp(VALUES)
 COMMUNITY = generate(3000, 150, 120, 400)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from app.arrays import Rows
+from app.engine.linalg import cholesky
 from trainer.kernels.solve import solve_rows
 from trainer.workers import Threads
 
@@ -81,3 +82,11 @@ def test_draws_follow_the_conditional(count):
     assert np.mean(standard**4) == pytest.approx(3, abs=0.1)
     assert len(np.unique(standard, axis=0)) == copies
     np.testing.assert_allclose(drawn.squared_errors, error_of(drawn.vectors), rtol=1e-3, atol=2e-3)
+
+
+def test_cholesky_survives_a_prior_that_rounding_swallows():
+    design = np.random.default_rng(0).standard_normal((3, 32), np.float32)
+    matrix = 100 * design.T @ design + 1e-6 * np.eye(32, dtype=np.float32)
+    factor = matrix.copy()
+    cholesky(factor)
+    np.testing.assert_allclose(np.tril(factor) @ np.tril(factor).T, matrix, atol=0.5)

@@ -16,7 +16,7 @@ from trainer.kernels.constraint import sweep_weights
 from trainer.kernels.lanes import padded
 from trainer.models.base import Fit
 from trainer.models.gibbs import Chain, run_chain
-from trainer.models.ratings import Ratings, Units, default_rank, standard_units
+from trainer.models.ratings import Ratings, Units, default_rank, standard_units, unit_interval
 from trainer.models.wishart import isotropic
 from trainer.run import Run
 
@@ -71,9 +71,9 @@ class ConstrainedChain(Chain):
 
 
 def fit(config: CbpmfConfig, data: Dataset, run: Run) -> Fit:
-    low, high = data.scale
-    origin = standard_units(data).origin if config.center else (low + high) / 2
-    ratings = Ratings(data, run, Units(origin, (high - low or 1.0) / 4))
+    low, span = unit_interval(data)
+    origin = standard_units(data).origin if config.center else low + span / 2
+    ratings = Ratings(data, run, Units(origin, span / 4))
     # The chain fits 4r − 2, whose precision is a sixteenth of r's.
     noise_precision = config.noise_precision and config.noise_precision / 16
     return run_chain(

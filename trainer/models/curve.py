@@ -15,8 +15,8 @@ RUNAWAY = 2.0
 class DivergedError(TrainingError):
     def __str__(self) -> str:
         return (
-            "The fit diverged. Lower learning_rate or momentum, or raise the penalties; "
-            "left unset, they are chosen to suit the data."
+            "The fit diverged. Lower learning_rate or momentum, or strengthen the penalties or "
+            "priors. Parameters that are left unset are chosen to suit the data."
         )
 
 

@@ -49,7 +49,7 @@ class Factorization:
         return [np.zeros((len(counts), 1), np.float32) for counts in self.counts]
 
     def evaluate(self, parameters: list[Floats]) -> Evaluation:
-        users, items = map(Operand, parameters[:2], parameters[2:] or self.zero_biases())
+        users, items = self._operands(parameters)
         of_users = row_errors(self.ratings.by_user, users, items, logistic=False)
         of_items = row_errors(self.ratings.by_item, items, users, logistic=False)
         slopes = [of_users.factors, of_items.factors, of_users.offsets, of_items.offsets]
@@ -60,8 +60,15 @@ class Factorization:
     def objective(self, parameters: list[Floats], squared_error: float) -> float:
         return (squared_error + penalty_total(self, parameters)) / 2
 
-    def objective_at_zero(self) -> float:
-        return float(np.sum(self.ratings.units.of(self.ratings.data.ratings.values) ** 2)) / 2
+    def error_at_zero(self) -> float:
+        return float(np.sum(self.ratings.units.of(self.ratings.data.ratings.values) ** 2))
+
+    def squared_error(self, parameters: list[Floats]) -> float:
+        return row_errors(self.ratings.by_user, *self._operands(parameters), logistic=False).total
+
+    def _operands(self, parameters: list[Floats]) -> tuple[Operand, Operand]:
+        users, items = map(Operand, parameters[:2], parameters[2:] or self.zero_biases())
+        return users, items
 
     def vectors(self, parameters: list[Floats], side: int) -> Floats:
         """Unpadded factors, followed by the bias if there is one. Side 0 is the users."""

@@ -12,7 +12,7 @@ from app.engine.factors import FactorModel, Side
 from trainer.kernels.gradients import Errors, Operand, row_errors
 from trainer.models.linear import Settings
 from trainer.models.penalties import penalty_prior, row_penalties, unbiased_side
-from trainer.models.ratings import Ratings, Units, standard_units
+from trainer.models.ratings import Ratings, standard_units, unit_interval
 from trainer.models.selection import choose_penalty, penalised_rank
 from trainer.run import Run
 
@@ -21,10 +21,9 @@ EDGE = 0.001  # keeps the logit finite when every rating is at one end of the sc
 
 class LogisticRatings(Ratings):
     def __init__(self, data: Dataset, run: Run, config: LogisticConfig) -> None:
-        low, high = data.scale
-        super().__init__(data, run, Units(low, high - low or 1.0))
+        super().__init__(data, run, unit_interval(data))
         mean, spread = standard_units(data)
-        mapped = min(max((mean - low) / self.units.span, EDGE), 1 - EDGE)
+        mapped = min(max((mean - self.units.origin) / self.units.span, EDGE), 1 - EDGE)
         self.intercept = math.log(mapped / (1 - mapped)) if config.center else 0.0
         # Errors count in standard deviations, so that penalties mean what they do in `pmf`.
         self.precision = (self.units.span / spread) ** 2

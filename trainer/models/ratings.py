@@ -12,7 +12,7 @@ from app.engine.factors import FactorModel, Side, make_model
 from trainer.run import Run
 from trainer.workers import Shards
 
-SMALLEST_SPREAD = 0.01  # as a share of the scale, for ratings that are all alike
+CONSTANT_SPREAD = 0.01  # as a share of the scale, for ratings that are all alike
 
 
 class Units(NamedTuple):
@@ -27,8 +27,15 @@ class Units(NamedTuple):
 
 def standard_units(data: Dataset, *, center: bool = True) -> Units:
     values = data.ratings.values
-    spread = max(values.std(dtype=np.float64), SMALLEST_SPREAD * (data.scale.high - data.scale.low))
+    spread = values.std(dtype=np.float64) or CONSTANT_SPREAD * (data.scale.high - data.scale.low)
     return Units(float(values.mean(dtype=np.float64)) if center else 0.0, float(spread) or 1.0)
+
+
+def unit_interval(data: Dataset) -> Units:
+    """Maps the ratings onto [0, 1], however little of the scale they use."""
+    values = data.ratings.values
+    low, high = (values.min(), values.max()) if np.ptp(values) else data.scale
+    return Units(float(low), float(high - low) or 1.0)
 
 
 def row_lengths(rows: Rows) -> Floats:

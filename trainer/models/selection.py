@@ -105,7 +105,7 @@ def _best_epoch_count(config: PenalisedConfig, data: Dataset, run: Run, settings
         return limit
     problem = Factorization(split.train, run, settings)
     epochs = stochastic(problem, config)
-    best, least, at_zero = 1, np.inf, problem.objective_at_zero()
+    best, least, at_zero = 1, np.inf, problem.error_at_zero() / 2
     for epoch in range(1, limit + 1):
         parameters, training_error = next(epochs)
         error = rmse(*split, problem.model(parameters))

@@ -22,7 +22,7 @@ Epochs = Iterator[tuple[list[Floats], float]]
 def follow(problem: Factorization, epochs: Epochs, limit: int, tolerance: float = 0.0) -> Fit:
     ratings = problem.ratings
     curve = Curve(ratings.data, ratings.run, limit)
-    start = previous = problem.objective_at_zero()
+    start = previous = problem.objective(problem.start(), problem.error_at_zero())
     for _ in range(limit):
         parameters, error = next(epochs)
         value = problem.objective(parameters, error)
@@ -70,4 +70,4 @@ def stochastic(problem: Factorization, config: PenalisedConfig) -> Epochs:
     while True:
         shuffled = links.where(generator.permutation(ratings.count))
         stochastic_epoch(*shuffled, users, items, problem.biased, *steps)
-        yield parameters, 2 * problem.evaluate(parameters).loss
+        yield parameters, problem.squared_error(parameters)
