@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from app.arrays import Floats, Longs
 from app.configs.hybrid import HybridConfig
 from app.engine.dataset import Dataset
 from app.engine.factors import FactorModel, make_model
@@ -11,17 +12,20 @@ from trainer.kernels.lanes import LANES
 from trainer.models.base import Fit
 from trainer.models.curve import Curve
 from trainer.models.hybrid.averaging import Average
-from trainer.models.hybrid.levels import as_levels, choose_levels
+from trainer.models.hybrid.levels import Levels
 from trainer.models.hybrid.population import TYPICAL_NOISE, Population, Temperament
 from trainer.run import Run
 
-USERS = Temperament(scale=15.0, noise=15.0, doubt=2.0)
+USERS = Temperament(scale=15.0, noise=20.0, doubt=2.0)
 ITEMS = Temperament(scale=30.0, noise=None, doubt=1.0)
-WIDEST = 64
+NARROWEST_IF_SMALL, WIDEST = 24, 64
 STRIPS_PER_ROOT_RATING = 0.3
 SMALL_DATA = 100_000  # ratings; below this, spare factors cost next to nothing
 SETTLING_SWEEPS = 10  # variances are held until the factors have found something to explain
 BURN_IN_SHARE = 0.15
+WELL_KNOWN = 20
+LEVEL_SHARE = 0.3
+LEVEL_SAMPLE = 20_000
 STRETCH = 10  # sweeps that are averaged as they are, before the factors can turn far
 FEWEST_SWEEPS, MOST_SWEEPS = 120, 400
 RATINGS_TO_VISIT = 3e7
@@ -30,25 +34,29 @@ RATINGS_TO_VISIT = 3e7
 def fit(config: HybridConfig, data: Dataset, run: Run) -> Fit:
     rank = config.rank or _choose_rank(data)
     sweeps = config.sweeps or _choose_sweeps(data)
-    levels = choose_levels(data.ratings.values, data.scale)
+    count = len(data.ratings.values)
+    levels = Levels(data.ratings.values, data.scale)
     generator = np.random.default_rng(config.seed)
     of_users = {RATED: data.by_item, TRUSTS: data.trusted_by, TRUSTED_BY: data.trusts}
     of_items = {RATERS: data.by_user, CATEGORIES: data.categories.by_target(data.category_count)}
-    users = Population(as_levels(data.by_user, levels), of_users, USERS, rank, generator, run)
-    items = Population(as_levels(data.by_item, levels), of_items, ITEMS, rank, generator, run)
+    users = Population(levels.numbered(data.by_user), of_users, USERS, rank, generator, run)
+    items = Population(levels.numbered(data.by_item), of_items, ITEMS, rank, generator, run)
     noise, noises = TYPICAL_NOISE, list[float]()
     average = Average(users.counts, items.counts)
 
     def model() -> FactorModel:
         typical = float(np.mean(noises))
         sides = users.side(average.users, typical), items.side(average.items, typical)
-        return make_model(data, *sides, noise_precision=1 / typical, levels=levels)
+        return make_model(data, *sides, noise_precision=1 / typical, levels=levels.table())
 
     curve = Curve(data, run, sweeps)
     for sweep in range(1, sweeps + 1):
         adapt = sweep > SETTLING_SWEEPS
-        noise = users.draw(items, levels, noise, adapt)
-        noise = items.draw(users, levels, noise, adapt)
+        noise = users.draw(items, levels.table(), noise, adapt)
+        noise = items.draw(users, levels.table(), noise, adapt)
+        if levels.is_fine and sweep <= LEVEL_SHARE * sweeps:
+            sample = data.ratings.where(generator.integers(count, size=min(count, LEVEL_SAMPLE)))
+            levels.adapt(sample.values, *users.scores(items, sample, noise))
         ends_stretch = (sweeps - sweep) % STRETCH == 0
         if ends_stretch:
             _refresh_sources(users, items)
@@ -64,10 +72,15 @@ def fit(config: HybridConfig, data: Dataset, run: Run) -> Fit:
 
 def _refresh_sources(users: Population, items: Population) -> None:
     tastes = users.centred_means()
-    users.features.set_sources(RATED, items.centred_means())
+    users.features.set_sources(RATED, _well_known(items.centred_means(), items.counts))
     users.features.set_sources(TRUSTS, tastes)
     users.features.set_sources(TRUSTED_BY, tastes)
-    items.features.set_sources(RATERS, tastes)
+    items.features.set_sources(RATERS, _well_known(tastes, users.counts))
+
+
+def _well_known(vectors: Floats, counts: Longs) -> Floats:
+    """A vector learned from a few ratings would only hand their noise back to those who gave it."""
+    return (counts / (counts + WELL_KNOWN)).astype(np.float32)[:, None] * vectors
 
 
 def _choose_rank(data: Dataset) -> int:
@@ -75,8 +88,8 @@ def _choose_rank(data: Dataset) -> int:
     given = np.diff(data.by_user.starts)[data.ratings.sources]
     received = np.diff(data.by_item.starts)[data.ratings.targets]
     strips = round(np.sqrt(np.minimum(given, received)).mean() * STRIPS_PER_ROOT_RATING)
-    strips += len(given) < SMALL_DATA
-    return int(np.clip(strips * LANES, LANES, WIDEST)) - 2  # both biases take a column too
+    narrowest = NARROWEST_IF_SMALL if len(given) < SMALL_DATA else LANES
+    return int(np.clip(strips * LANES, narrowest, WIDEST)) - 2  # both biases take a column too
 
 
 def _choose_sweeps(data: Dataset) -> int:

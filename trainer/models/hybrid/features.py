@@ -116,7 +116,7 @@ class Features:
         self._variances = revised(self._variances, moments[:2], self._guess, IMAGINED_WEIGHTS)
 
     def take_totals(self) -> Floats:
-        """The sum of each feature's conditional means since the last call. Row 0 is the constant."""
+        """Each feature's conditional means since the last call, summed. Row 0 is the constant."""
         totals = np.hstack(list(self._totals))
         self._totals.fill(0)
         return totals

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.arrays import Floats, Rows
+from app.engine.dataset import Links
 from app.engine.factors import Ordinal, Side, make_side
 from trainer.kernels.hybrid_rows import SCALE, SHARPNESS, Conditions, draw_block
 from trainer.kernels.lanes import LANES, padded
@@ -15,7 +16,7 @@ from trainer.run import Run
 
 FACTOR_VARIANCE = 0.04  # first guesses, on the scale of a standard normal score
 BIAS_VARIANCE = 0.15
-IMAGINED_ROWS = 10.0  # the strength of those guesses
+IMAGINED_ROWS = 2.0  # the strength of those guesses
 LEAST_VARIANCE = 1e-4
 START_DEVIATION = 0.1
 TYPICAL_NOISE = 0.65
@@ -105,6 +106,14 @@ class Population:
             self._traits[:, SHARPNESS] = np.sqrt(self._generator.standard_gamma(shape) / rate)
             self._trait_total[:, 1] += noise * rate / (shape - 0.5)
         return float(noise)
+
+    def scores(self, other: "Population", pairs: Links, noise: float) -> tuple[Floats, Floats]:
+        """The mean of each pair's score as last drawn, and one over its standard deviation."""
+        own, theirs = self._vectors[pairs.sources], other._vectors[pairs.targets]
+        bias = self._order - 1
+        activations = np.vecdot(own[:, :bias], theirs[:, :bias]) + own[:, bias] + theirs[:, bias]
+        scales, sharpnesses = (self._traits[pairs.sources] * other._traits[pairs.targets]).T
+        return activations / scales, scales * sharpnesses / noise**0.5
 
     def centred_means(self) -> Floats:
         """Of the sweeps since the last summary, less those of the typical member."""
