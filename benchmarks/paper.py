@@ -78,6 +78,16 @@ def by_rank(split: Holdout, plots: Path | None) -> None:
             for at, rank in enumerate(RANKS)
         ),
     )
+    groups = (results[RANKS.index(30)]["by_history"] for results in (plain, constrained))
+    show(
+        "MovieLens 1M, rank 30, by the number of ratings that users really have",
+        ["ratings", "test ratings", "without W", "with W"],
+        (
+            [without["ratings"], without["count"], without["rmse"], with_w["rmse"]]
+            for without, with_w in zip(*groups, strict=True)
+            if without["count"]
+        ),
+    )
 
 
 def by_model(split: Holdout, plots: Path | None) -> None:
@@ -125,7 +135,7 @@ def by_history(split: Holdout) -> None:
             [count, *published, len(members), *(rmse(thinned, test, model) for model in models)]
         )
     header = ["ratings", "paper: without W", "with W", "our users", "without W", "with W"]
-    show("MovieLens 1M, by the user's number of ratings", header, rows)
+    show("MovieLens 1M, rank 30, with users cut down to few ratings", header, rows)
 
 
 @click.command(help=__doc__)

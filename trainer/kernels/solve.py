@@ -2,7 +2,7 @@
 
 For each row, over its entries e with partner vectors v_e, the answer x minimises
 
-    α Σ w_e (value_e − offset_e − x·v_e)² + (x − m)ᵀ (Λ + count · diag(per_rating)) (x − m)
+    α Σ (value_e − offset_e − x·v_e)² + (x − m)ᵀ (Λ + count · diag(per_rating)) (x − m)
 
 or, given a generator, is drawn from the Gaussian with half of that as its negative log density.
 """
@@ -17,15 +17,13 @@ from trainer.kernels.normals import QUANTILES
 from trainer.kernels.ridge import solve_whitened
 from trainer.workers import Block, Shards
 
-_UNWEIGHTED = np.empty(0, np.float32)
-
 
 class Solution(NamedTuple):
     vectors: Floats
-    squared_errors: Floats  # per row, Σ w_e (value_e − offset_e − x·v_e)² at the answer
+    squared_errors: Floats  # per row, Σ (value_e − offset_e − x·v_e)² at the answer
 
 
-class Problem(NamedTuple):
+class _Problem(NamedTuple):
     """What all rows share, in coordinates where Λ is the identity and `per_rating` diagonal."""
 
     partners: Floats  # rows of [offset, whitened vector, padding]
@@ -47,30 +45,10 @@ def solve_rows(
     biased: bool = False,
     generator: np.random.Generator | None = None,
 ) -> Solution:
-    """`means` is one vector for all rows, or one for each. See `pose` for the rest."""
-    problem = pose(
-        partners,
-        precision,
-        per_rating=per_rating,
-        noise_precision=noise_precision,
-        biased=biased,
-        generator=generator,
-    )
-    if means is not None and means.ndim == 2:
-        return join(shards.map(solve_block, [means], [problem]))
-    return join(shards.map(solve_block, [], [means, problem]))
+    """`means` is one vector for all rows, or one for each.
 
-
-def pose(
-    partners: Floats,
-    precision: Floats | Doubles,
-    *,
-    per_rating: Floats | Doubles | float = 0.0,
-    noise_precision: float = 1.0,
-    biased: bool = False,
-    generator: np.random.Generator | None = None,
-) -> Problem:
-    """With `biased`, vectors end in a bias: a partner's is the offset, and 1 takes its place."""
+    With `biased`, vectors end in a bias: a partner's is the offset, and 1 takes its place.
+    """
     size = len(precision)
     width = padded(size + 1)
     lower = np.linalg.cholesky(precision.astype(np.float64))
@@ -88,34 +66,29 @@ def pose(
     if biased:
         table += restore[:, -1].copy()
     seed = None if generator is None else int(generator.integers(2**63))
-    return Problem(table, growth, whiten, restore, float(noise_precision), seed)
+    problem = _Problem(table, growth, whiten, restore, float(noise_precision), seed)
+    if means is not None and means.ndim == 2:
+        parts = shards.map(_solve_block, [means], [problem])
+    else:
+        parts = shards.map(_solve_block, [], [means, problem])
+    return Solution(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
-def solve_block(
-    block: Block, means: Floats | Doubles | None, problem: Problem, weights: Floats = _UNWEIGHTED
-) -> Solution:
-    """One block's rows. A task of its own can call this with a weight for each entry."""
+def _solve_block(block: Block, means: Floats | Doubles | None, problem: _Problem) -> Solution:
     size, width = problem.whiten.shape
     row_count = len(block.rows.starts) - 1
     vectors, errors = aligned_zeros(row_count, width), np.empty(row_count, np.float32)
     if means is not None:
         vectors[:] = means.astype(np.float32, copy=False) @ problem.whiten
-    draws = problem.seed is not None
-    state = np.random.PCG64([problem.seed or 0, block.number]).random_raw(1)
     solve_whitened(
-        *block.rows,
-        weights,
+        block.rows,
         problem.partners.reshape(-1),
         problem.per_rating,
         np.float32(problem.noise_precision),
         size + 1,
-        QUANTILES if draws else QUANTILES[:0],
-        state,
+        QUANTILES[:0] if problem.seed is None else QUANTILES,
+        np.random.PCG64([problem.seed or 0, block.number]).random_raw(1),
         vectors.reshape(-1),
         errors,
     )
     return Solution(vectors @ problem.restore, errors)
-
-
-def join(parts: list[Solution]) -> Solution:
-    return Solution(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
