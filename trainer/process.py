@@ -22,6 +22,7 @@ BEAT_SECONDS = 0.25
 RENEW_SECONDS = 2
 UPKEEP_SECONDS = 1
 PAUSE_AFTER_ERROR_SECONDS = 2
+PAUSE_AFTER_FAILED_UPKEEP_SECONDS = 30
 
 log = structlog.get_logger()
 
@@ -29,7 +30,8 @@ log = structlog.get_logger()
 class Trainer:
     def __init__(self, settings: Settings, *, jobs_only: bool) -> None:
         self._settings, self._jobs_only = settings, jobs_only
-        self._database, self._shelf = open_database(settings), Shelf(settings)
+        self._database = open_database(settings)
+        self._shelf = Shelf(self._database, settings)
         self._holder = uuid.uuid4().hex
         self._upkeep = Upkeep(self._database, settings, self._shelf, self._holder)
         self._upkeep_at = 0.0
@@ -58,31 +60,32 @@ class Trainer:
                 release_lease(self._database, self._holder)
 
     def _turn(self) -> None:
+        if time.monotonic() >= self._upkeep_at:
+            self._keep_up()
         job = claim_job(self._database, self._holder)
         if job is None:
             time.sleep(POLL_SECONDS)
-        else:
-            self._progress = Progress(job)
-            try:
-                run_job(self._database, self._settings, self._shelf, self._threads, self._progress)
-            except JobStoppedError:
-                log.info("job_stopped", job_id=job.id)
-            finally:
-                self._progress = None
-        if job or time.monotonic() >= self._upkeep_at:
-            self._upkeep_at = time.monotonic() + UPKEEP_SECONDS
-            self._keep_up(after_job=job is not None)
-
-    def _keep_up(self, *, after_job: bool) -> None:
+            return
+        self._progress = Progress(job)
         try:
-            self._upkeep.tidy(after_job=after_job)
+            run_job(self._database, self._settings, self._shelf, self._threads, self._progress)
+        except JobStoppedError:
+            log.info("job_stopped", job_id=job.id)
+        finally:
+            self._progress, self._upkeep_at = None, 0.0
+            self._upkeep.prune_soon()
+
+    def _keep_up(self) -> None:
+        self._upkeep_at = time.monotonic() + UPKEEP_SECONDS
+        try:
+            self._upkeep.tidy()
+            if not self._jobs_only:
+                self._upkeep.queue_if_due()
         except (LeaseLostError, UnavailableError):
             raise
         except Exception:  # a full disk, say, must not also stop the jobs
             log.exception("upkeep_failed")
-            self._upkeep_at += 30
-        if not self._jobs_only:
-            self._upkeep.queue_if_due()
+            self._upkeep_at += PAUSE_AFTER_FAILED_UPKEEP_SECONDS
 
     def _beat(self) -> None:
         renew_at = 0.0

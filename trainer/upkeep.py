@@ -2,7 +2,7 @@
 
 import time
 
-from app.artifacts.shelf import DamagedArtifactError, NewerArtifactError, Shelf, file_name
+from app.artifacts.shelf import DamagedArtifactError, NewerArtifactError, Shelf
 from app.configs import DEFAULT_MODEL
 from app.settings import Settings
 from app.store.changelog import prune_log
@@ -33,12 +33,15 @@ class Upkeep:
         self._first_rated_at: float | None = None
         self._verified: tuple[str | None, float, bool] = (None, 0.0, False)
 
-    def tidy(self, *, after_job: bool) -> None:
+    def prune_soon(self) -> None:
+        self._prune_at = 0.0
+
+    def tidy(self) -> None:
         with self._database.reading() as connection:
             due = read_due(connection, self._settings.erasure_seconds)
         if due:
             erase(self._database, self._shelf, self._holder, due)
-        if due or after_job or time.monotonic() >= self._prune_at:
+        if due or time.monotonic() >= self._prune_at:
             self._prune_at = time.monotonic() + PRUNE_SECONDS
             self._prune()
 
@@ -51,7 +54,7 @@ class Upkeep:
 
     def _prune(self) -> None:
         # Listed before the lease is checked, so no file of a successor can be among them.
-        files = self._shelf.names()
+        files = self._shelf.paths()
         with self._database.writing() as connection:
             require_lease(connection, self._holder)
             prune_jobs(connection)
@@ -59,7 +62,7 @@ class Upkeep:
             records = read_models(connection)
             trained = next((record.revision for record in records if record.active), 0)
             prune_log(connection, read_state(connection), trained, self._settings.change_limit)
-        self._shelf.remove(files - {file_name(one.version, one.checksum) for one in records})
+        self._shelf.remove(files, but=records)
 
     def _look(self) -> Situation:
         with self._database.reading() as connection:

@@ -97,16 +97,20 @@ class Shelf:
         if digest.hexdigest() != record.checksum:
             raise DamagedArtifactError(f"{name} does not match its checksum.")
 
-    def names(self) -> set[str]:
+    def paths(self) -> set[str]:
+        """Of this database's files, whole or not."""
+        ours = re.compile(rf".*/model-\d+-{self._mark}-\w+\.joblib(\.partial)?")
         with suppress(FileNotFoundError):
-            found = (path.rpartition("/")[2] for path in self._files.ls(self._folder, detail=False))
-            return set(filter(_OUR_FILE.fullmatch, found))
+            return set(filter(ours.fullmatch, self._files.ls(self._folder, detail=False)))
         return set()
 
-    def remove(self, names: Collection[str]) -> None:
-        for name in names:
-            with suppress(FileNotFoundError):
-                self._files.rm_file(f"{self._folder}/{name}")
+    def remove(self, paths: set[str], *, but: Collection[ModelRecord]) -> None:
+        # By name, since a store may spell the folder another way when it lists it.
+        kept = tuple(f"/{self._name(record.version, record.checksum)}" for record in but)
+        for path in paths:
+            if not path.endswith(kept):
+                with suppress(FileNotFoundError):
+                    self._files.rm_file(path)
 
     def drop_copies(self) -> None:
         """Safe at any time: a process that maps a copy keeps its pages."""
@@ -120,7 +124,11 @@ class Shelf:
                 copy.unlink()
 
     def _path(self, version: int, checksum: str) -> str:
-        return f"{self._folder}/{file_name(version, checksum)}"
+        return f"{self._folder}/{self._name(version, checksum)}"
+
+    def _name(self, version: int, checksum: str) -> str:
+        """With the checksum in it, a trainer that has lost its lease can overwrite nothing."""
+        return f"model-{version}-{self._mark}-{checksum[:12]}.joblib"
 
 
 def _checksum_of(path: Path) -> str:

@@ -40,7 +40,7 @@ class Follower:
     """The engine is read and changed on the event loop only. Its successor is built in a thread."""
 
     def __init__(self, database: Database, settings: Settings) -> None:
-        self._database, self._shelf = database, Shelf(settings)
+        self._database, self._shelf = database, Shelf(database, settings)
         self._change_limit = settings.change_limit
         opened = open_best_model(database, self._shelf, held=None)
         self.position = catch_up(database, opened, self._change_limit)
@@ -103,9 +103,11 @@ class Follower:
             await _apply(self.position, [commit])
 
     async def poll(self) -> None:
-        position = self.position
+        position, seen = self.position, self.position.revision
         news = await self._read_news(position)
         async with self._applying:
+            if news.state.revision < seen:  # a failover or a restore has lost commits
+                position.revision, position.has_gap = -1, True
             await _absorb(self.position, news)
         if not self.position.has_gap:
             self._current_at = time.monotonic()

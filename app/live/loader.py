@@ -37,7 +37,7 @@ class Position:
 
 
 def load_engine(database: Database, settings: Settings) -> Engine:
-    shelf = Shelf(settings)
+    shelf = Shelf(database, settings)
     opened = open_best_model(database, shelf, held=None)
     shelf.drop_copies()
     return catch_up(database, opened, settings.change_limit).engine

@@ -83,6 +83,12 @@ def on_postgres(connection: Connection) -> bool:
     return connection.dialect.name == "postgresql"
 
 
+def limit_lock_holding(connection: Connection) -> None:
+    """If this process freezes or is cut off, Postgres frees what the others are waiting for."""
+    if on_postgres(connection):
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '10s'")
+
+
 def clock(connection: Connection) -> ColumnElement[float]:
     """Epoch seconds by the database's clock, the only one that all hosts share."""
     if on_postgres(connection):

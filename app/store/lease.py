@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, select, update
 
-from app.store.database import Database, clock
+from app.store.database import Database, clock, limit_lock_holding
 from app.store.tables import lease
 
 LEASE_SECONDS = 8
@@ -14,6 +14,7 @@ class LeaseLostError(Exception):
 
 def lock_training(connection: Connection) -> str:
     """Comes first in each transaction that changes jobs or models. Returns the lease's holder."""
+    limit_lock_holding(connection)
     holder: str = connection.execute(select(lease.c.holder).with_for_update()).scalar_one()
     return holder
 
@@ -26,6 +27,7 @@ def require_lease(connection: Connection, holder: str) -> None:
 def take_lease(database: Database, holder: str) -> bool:
     """Renews the lease, or takes it over once it has run out."""
     with database.writing() as connection:
+        lock_training(connection)
         now = clock(connection)
         free = update(lease).where((lease.c.holder == holder) | (lease.c.expires_at < now))
         return (

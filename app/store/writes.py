@@ -13,7 +13,7 @@ from app.errors import InvalidInputError
 from app.rules import now_microseconds, refuse_off_scale
 from app.store import keyed
 from app.store.changelog import Commit, record
-from app.store.database import Database, read_clock
+from app.store.database import Database, limit_lock_holding, read_clock
 from app.store.keyed import Key, Values
 from app.store.state import read_state
 from app.store.tables import dismissals, erasures, items, ratings, trust
@@ -61,6 +61,7 @@ def commit_writes(
     outcomes: list[Tally | InvalidInputError] = []
     made: list[Change] = []
     with database.writing() as connection:
+        limit_lock_holding(connection)
         locked = read_state(connection, lock=True)
         if database.is_postgres:
             connection.exec_driver_sql(_GIVE_WAY)

@@ -86,12 +86,19 @@ def test_a_job_is_run_again_wherever_its_trainer_was_killed(site):
         assert server.version() is None
     # What a kill while saving leaves: part of a file, or a whole one that was never published.
     (site.data_dir / "artifacts").mkdir(parents=True)
-    for name in ("model-1-0123456789ab.joblib.partial", "model-1-ba9876543210.joblib"):
+    mark = site.execute("SELECT mark FROM state")
+    of_another_database = "model-1-000000-ab.joblib"
+    for name in (
+        f"model-1-{mark}-ab.joblib.partial",
+        f"model-1-{mark}-cd.joblib",
+        of_another_database,
+    ):
         (site.data_dir / "artifacts" / name).write_bytes(b"half")
     site.start_trainer()
     job = server.finished(job_id)
     assert (job["status"], job["attempt"], server.version()) == ("succeeded", 4, 1)
-    eventually(lambda: len(site.artifacts()) == 1)
+    assert site.artifacts()[0].name == of_another_database
+    assert len(site.artifacts()) == 2
 
 
 def test_a_trainer_that_was_frozen_past_its_lease_does_not_publish(postgres, tmp_path):

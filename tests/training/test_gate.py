@@ -27,7 +27,7 @@ def train(database, settings):
         queue_job(database, model, params, automatic=automatic)
         take_lease(database, "trainer")
         job = claim_job(database, "trainer")
-        run_job(database, settings, Shelf(settings), Threads(), Progress(job))
+        run_job(database, settings, Shelf(database, settings), Threads(), Progress(job))
         with database.reading() as connection:
             return read_job(connection, job.id), read_active(connection)[0]
 

@@ -20,6 +20,7 @@ from app.dashboard.census import Bar
 from app.dashboard.search import search
 from app.engine.answers import NamedItem
 from app.engine.graph import CATEGORIES, DISMISSED, RATED, RATERS, TRUSTED_BY, TRUSTS, UNKNOWN
+from app.engine.lengths import row_lengths
 from app.engine.live import LiveCommunity
 from app.engine.patching import read_row
 from app.errors import InvalidInputError, NotFoundError
@@ -109,7 +110,7 @@ async def overview(request: Request) -> Overview:
     engine = await follower.engine_for(follower.position.revision)  # waits for an import to load
     live = engine.community
     users, items, values = census.users_of(live), census.items_of(live), census.rating_values(live)
-    edges = census.row_lengths(live.graph, TRUSTS, len(live.users))
+    edges = row_lengths(live.graph, TRUSTS, len(live.users))
 
     def summarise() -> Overview:
         return {

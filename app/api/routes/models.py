@@ -75,7 +75,7 @@ async def activate(request: Request, version: PathNumber) -> Models:
     def check_and_activate() -> Models:
         with service.database.reading() as connection:
             record = registry.read_model(connection, version)
-        Shelf(service.settings).verify(record)
+        Shelf(service.database, service.settings).verify(record)
         registry.activate(service.database, version)
         return _read_models(service)
 
