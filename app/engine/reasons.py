@@ -4,11 +4,19 @@ from collections.abc import Sequence
 
 from app.engine.answers import NamedItem
 
+_PHRASES = {
+    "own_ratings": "It fits what you have rated",
+    "trust_network": "It is picked by people in your trust network",
+    "popularity": "It is popular",
+    "predicted_rating": "You are likely to rate it well",
+    "categories": "It is in categories that you like",
+}
 
-def phrase(kind: str, rated: Sequence[NamedItem], trusted_count: int) -> str:
+
+def phrase(kind: str, liked: Sequence[NamedItem], trusted_count: int) -> str:
     if trusted_count:
         people = "person" if trusted_count == 1 else "people"
         return f"{trusted_count} {people} you trust liked it"
-    if rated:
-        return "You rated " + ", ".join(item["title"] or item["item_id"] for item in rated)
-    return kind
+    if liked:
+        return "You liked " + "; ".join(item["title"] or item["item_id"] for item in liked)
+    return _PHRASES[kind]
