@@ -8,9 +8,8 @@ import numpy as np
 from app.arrays import Flags, Floats, Ints, Longs, Rows
 from app.engine.factors import FactorModel
 from app.engine.graph import RATED, RELATION_COUNT, Graph
-from app.engine.ranking.lists import Query, rank
+from app.engine.ranking.lists import SHORTLIST_SIZE, Query, rank
 from app.engine.ranking.ranker import LIKE, Ranker, approval_scale
-from app.engine.ranking.scoring import SHORTLIST_SIZE
 from app.engine.ranking.signals import SIGNAL_COUNT
 from trainer.evaluation.splits import Holdout
 from trainer.run import Run
@@ -85,7 +84,7 @@ def _build_lists(
             candidates = generator.integers(len(is_liked), size=SHORTLIST_SIZE, dtype=np.int32)
             candidates[0] = generator.choice(wanted)
         query = Query(SHORTLIST_SIZE, excluded=_columns(rated, user), candidates=candidates)
-        items, numbers, _ = rank(ranker, model, graph, user, query)
+        items, numbers, _ = rank(ranker, model, graph, user, query, oversampling=1)
         is_liked[wanted] = True
         examples.signals[at, : len(items)] = numbers[2:].T
         examples.liked[at, : len(items)] = is_liked[items]

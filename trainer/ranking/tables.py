@@ -3,13 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from app.arrays import Ints
+from app.arrays import Ints, Longs
 from app.engine.dataset import Dataset
 from app.engine.ranking import signals as signal
 from app.engine.ranking.history import FULL_INTEREST
 from app.engine.ranking.ranker import LIKE, Ranker, approval_scale
 from app.engine.ranking.taste import FRIEND_WEIGHT, SELF_WEIGHT
-from app.engine.ranking.workspace import HEAD_LIMIT
+from app.engine.ranking.workspace import CO_RATER_STEPS, HEAD_LIMIT
 from trainer.ranking.pulls import fit_pulls
 from trainer.ranking.vectors import choose_confidence, fit_vectors
 from trainer.run import Run
@@ -64,8 +64,19 @@ def fit_tables(ranker: Ranker, data: Dataset, run: Run) -> Ranker:
         confidence=confidence,
         head=np.ascontiguousarray(np.rint(head / head_scales[:, None]), np.int8),
         head_scales=head_scales,
+        co_rater_steps=_co_rater_steps(
+            rater_counts[popular], int(np.count_nonzero(history_lengths))
+        ),
         notable_users=notable.astype(np.int32),
     )
+
+
+def _co_rater_steps(rater_counts: Longs, user_count: int) -> int:
+    """Save the walk where it would see a sliver of a user's co-raters and the head covers all."""
+    whole_walk = float(np.square(rater_counts).sum() / user_count)
+    tail_share = float(rater_counts[HEAD_LIMIT:].sum() / rater_counts.sum())
+    worth = max(6 * CO_RATER_STEPS / whole_walk, 2 * tail_share)
+    return int(CO_RATER_STEPS * min(max(worth, 0.1), 1))
 
 
 def _friendships(data: Dataset) -> tuple[Ints, sparse.csr_array]:

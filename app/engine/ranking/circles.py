@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from app.arrays import Ints
+from app.arrays import Longs
 from app.engine.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph
-from app.engine.ranking.borrowing import borrow_row, step
 from app.engine.ranking.history import approval, interest
 from app.engine.ranking.signals import (
     CIRCLE_COUNT,
@@ -14,9 +13,9 @@ from app.engine.ranking.signals import (
     FRIENDS_OF_FRIENDS,
     TRUSTEES,
 )
+from app.engine.ranking.steps import borrow_row, step
 from app.engine.ranking.tally import clear, enter, find, largest, rough_order
 from app.engine.ranking.workspace import (
-    CO_RATER_STEPS,
     FRIEND_STEPS,
     VOTE_STEPS,
     VOTES_PER_PERSON,
@@ -27,14 +26,14 @@ VOTERS_PER_CIRCLE = 60
 
 
 @step
-def find_people(work: Work, graph: Graph, user: int, slots: Ints) -> None:
+def find_people(work: Work, graph: Graph, user: int, co_rater_steps: int, slots: Longs) -> None:
     """Fill in the people, and [circle, person] how strongly each is tied to the user."""
     people, ties, count = work.people[:], work.ties, np.int64(0)
+    stamp = work.stamp
     for circle in range(CIRCLE_COUNT):
         clear(ties[circle, : work.people_count])
     for at in range(work.friend_count):
-        slot = enter(slots, people, count, work.friends[at])
-        count += slot == count
+        slot, count = enter(stamp, slots, people, count, work.friends[at])
         ties[TRUSTEES if at < work.trustee_count else FOLLOWERS, slot] = work.friend_weights[at]
     friend_count = count
 
@@ -43,7 +42,7 @@ def find_people(work: Work, graph: Graph, user: int, slots: Ints) -> None:
         sources = work.rated[: work.rated_count] if by_rating else work.friends[: work.friend_count]
         weights = work.interests[:] if by_rating else work.friend_weights[:]
         circle = CO_RATERS if by_rating else FRIENDS_OF_FRIENDS
-        steps = CO_RATER_STEPS if by_rating else FRIEND_STEPS
+        steps = co_rater_steps if by_rating else FRIEND_STEPS
         # Short rows first: sharing a rare item or a choosy friend says the most.
         shares = work.weights[: len(sources)]
         for at in range(len(sources)):
@@ -58,8 +57,7 @@ def find_people(work: Work, graph: Graph, user: int, slots: Ints) -> None:
             length = min(len(met), steps)
             steps -= length
             for entry in range(length):
-                slot = enter(slots, people, count, met[entry])
-                count += slot == count
+                slot, count = enter(stamp, slots, people, count, met[entry])
                 strength = interest(approval(work, values[entry])) if by_rating else values[entry]
                 ties[circle, np.uint32(slot)] += share * strength
 
@@ -76,9 +74,10 @@ def find_people(work: Work, graph: Graph, user: int, slots: Ints) -> None:
 
 
 @step
-def count_votes(work: Work, graph: Graph, user: int, slots: Ints) -> None:
+def count_votes(work: Work, graph: Graph, user: int, co_rater_steps: int, slots: Longs) -> None:
     """Fill in what the closest people rated, and [circle, item] the votes for it."""
     voted, votes, ties, count = work.voted[:], work.votes, work.ties, np.int64(0)
+    stamp = work.stamp
     for circle in range(CIRCLE_COUNT):
         clear(votes[circle, : work.voted_count])
     has_voted = work.promise[: work.people_count]
@@ -87,10 +86,10 @@ def count_votes(work: Work, graph: Graph, user: int, slots: Ints) -> None:
         reach = work.people_count if circle == CO_RATERS or work.friend_count else 0
         reach = min(reach, work.friend_count) if circle == CLOSE_FRIENDS else reach
         rough_order(work, ties[circle, :reach])
-        steps = 0
+        steps = co_rater_steps if circle == CO_RATERS else VOTE_STEPS
         for place in range(min(reach, VOTERS_PER_CIRCLE)):
             person = work.order[place]
-            if steps >= VOTE_STEPS or ties[circle, person] == 0:
+            if steps <= 0 or ties[circle, person] == 0:
                 break
             if has_voted[person]:
                 continue
@@ -98,19 +97,18 @@ def count_votes(work: Work, graph: Graph, user: int, slots: Ints) -> None:
             rated, ratings = borrow_row(graph, RATED, np.int64(work.people[person]))
             first = max(len(rated) - VOTES_PER_PERSON, 0)
             length = len(rated) - first
-            steps += length
+            steps -= length
             found, strengths = work.rows, work.weights
             for at in range(length):
                 entry = np.uint32(first + at)
-                found[at] = slot = enter(slots, voted, count, rated[entry])
-                count += slot == count
+                found[at], count = enter(stamp, slots, voted, count, rated[entry])
                 strengths[at] = interest(approval(work, ratings[entry]))
             for own in range(CIRCLE_COUNT):
                 tie = ties[own, person]
                 for at in range(length if tie else 0):
                     votes[own, np.uint32(found[at])] += tie * strengths[at]
     for item in borrow_row(graph, RATED, user)[0]:
-        slot = find(slots, voted, count, item)
+        slot = find(stamp, slots, count, item)
         for circle in range(CIRCLE_COUNT):
             votes[circle, slot] = 0
     for circle in range(CIRCLE_COUNT):

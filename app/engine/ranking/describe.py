@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from app.arrays import Floats, Ints
+from app.arrays import Floats, Ints, Longs
 from app.engine.graph import CATEGORIES, Graph
-from app.engine.ranking.borrowing import borrow_row, small_step, step
 from app.engine.ranking.history import approval, rater_count
 from app.engine.ranking.ranker import LIKE, Ranker
 from app.engine.ranking.signals import (
@@ -39,9 +38,10 @@ from app.engine.ranking.signals import (
     VOTE_SHARES,
     VOTES,
 )
+from app.engine.ranking.steps import borrow_row, small_step, step
 from app.engine.ranking.tally import clear, find
 from app.engine.ranking.taste import place_of
-from app.engine.ranking.workspace import BATCH_SIZE, RANK, Work
+from app.engine.ranking.workspace import BATCH_SIZE, LEANINGS, RANK, VOTED, Work
 
 PRIOR_RATINGS = 5  # a mean is shrunk by this many imagined ratings at the community's mean
 TYPICAL_VARIANCE = 0.11  # of one user's approvals
@@ -90,10 +90,10 @@ def describe_standing(
 
 
 @step
-def describe_votes(work: Work, graph: Graph, slots: Ints, items: Ints, signals: Floats) -> None:
+def describe_votes(work: Work, graph: Graph, slots: Longs, items: Ints, signals: Floats) -> None:
     """The votes of each circle, and the cosine of the item's categories with the user's."""
     for at in range(len(items)):
-        slot = find(slots[0], work.voted[:], work.voted_count, items[at])
+        slot = find(work.stamp, slots[VOTED], work.voted_count, items[at])
         for circle in range(CIRCLE_COUNT):
             votes = work.votes[circle, slot]
             signals[VOTES + circle, at] = np.sqrt(votes)
@@ -101,7 +101,7 @@ def describe_votes(work: Work, graph: Graph, slots: Ints, items: Ints, signals: 
         if work.category_count:
             own = borrow_row(graph, CATEGORIES, np.int64(items[at]))[0]
             for category in own:
-                slot = find(slots[1], work.categories[:], work.category_count, category)
+                slot = find(work.stamp, slots[LEANINGS], work.category_count, category)
                 signals[CATEGORY_MATCH, at] += work.leanings[slot] / np.sqrt(np.float32(len(own)))
 
 

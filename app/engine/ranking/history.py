@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from app.arrays import Ints
+from app.arrays import Longs
 from app.engine.graph import CATEGORIES, RATED, RATERS, TRUSTED_BY, TRUSTS, Graph
-from app.engine.ranking.borrowing import borrow_row, small_step, step
+from app.engine.ranking.steps import borrow_row, small_step, step
 from app.engine.ranking.tally import enter
 from app.engine.ranking.workspace import CATEGORY_LIMIT, FRIEND_LIMIT, HISTORY_LIMIT, Work
 
@@ -52,15 +52,15 @@ def read_history(work: Work, graph: Graph, user: int, seed: int) -> None:
 
 
 @step
-def read_leanings(work: Work, graph: Graph, slots: Ints) -> None:
+def read_leanings(work: Work, graph: Graph, slots: Longs) -> None:
     categories, leanings, count = work.categories[:], work.leanings, np.int64(0)
     leanings[0] = 0
     for at in range(work.rated_count):
         for category in borrow_row(graph, CATEGORIES, np.int64(work.rated[at]))[0]:
-            slot = enter(slots, categories, count, category)
-            leanings[slot] += work.interests[at] * work.approvals[at]
-            count += slot == count and count < CATEGORY_LIMIT
-            leanings[count] = 0
+            if count < CATEGORY_LIMIT:
+                slot, count = enter(work.stamp, slots, categories, count, category)
+                leanings[slot] += work.interests[at] * work.approvals[at]
+                leanings[count] = 0
     squares = 0.25  # so that one lukewarm rating is not a full leaning
     for slot in range(count):
         squares += leanings[slot] * leanings[slot]

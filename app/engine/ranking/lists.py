@@ -8,10 +8,11 @@ from app.arrays import Floats, Ints
 from app.engine.factors import FactorModel
 from app.engine.graph import Graph
 from app.engine.ranking.ranker import Ranker, approval_scale
-from app.engine.ranking.scoring import SHORTLIST_SIZE, rank_items
+from app.engine.ranking.scoring import rank_items
 from app.engine.ranking.signals import SIGNAL_COUNT
 from app.engine.ranking.workspace import workspace
 
+SHORTLIST_SIZE = 64
 NO_ROWS = np.empty(0, np.int32)
 
 
@@ -41,7 +42,13 @@ def recommend(ranker: Ranker, model: FactorModel, graph: Graph, user: int, query
 
 
 def rank(
-    ranker: Ranker, model: FactorModel, graph: Graph, user: int, query: Query, seed: int = -1
+    ranker: Ranker,
+    model: FactorModel,
+    graph: Graph,
+    user: int,
+    query: Query,
+    seed: int = -1,
+    oversampling: int = 2,
 ) -> tuple[Ints, Floats, bool]:
     """The best items; rows of their scores, predicted ratings and signals; if the user is known.
 
@@ -50,7 +57,7 @@ def rank(
     count, by_predicted_rating, novelty, category, excluded, candidates = query
     if by_predicted_rating and candidates is None:
         candidates = np.arange(len(graph.listable), dtype=np.int32)  # only a scan is exact
-    size = max(SHORTLIST_SIZE, count) if candidates is None else len(candidates)
+    size = max(SHORTLIST_SIZE, oversampling * count) if candidates is None else len(candidates)
     items, best = np.empty(size, np.int32), np.empty(count + 1, np.int32)
     numbers = np.zeros((2 if by_predicted_rating else 2 + SIGNAL_COUNT, size), np.float32)
     workspace.fit(graph)
@@ -60,7 +67,6 @@ def rank(
         graph,
         workspace.records,
         workspace.slots,
-        workspace.marks,
         *approval_scale(ranker, model.low, model.high),
         int(user),
         int(seed),

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from app.arrays import Floats, Ints
 from app.engine.ranking.signals import TRAIT_COUNT, fixed_blend
+from app.engine.ranking.workspace import CO_RATER_STEPS
 
 LIKED_FROM = 0.75  # a like is a rating in the top quarter of the scale
 LIKE = 0.9999  # the same as approval, with room for rounding
@@ -29,6 +30,7 @@ class Ranker(NamedTuple):
     head_scales: Floats  # per row of `head`
     # Row 0 weighs the signals. Each later row is a rectified unit: weights, offset, output weight.
     blend: Floats
+    co_rater_steps: int  # how many ratings a request may read to find like-minded people
     notable_users: Ints  # whom to suggest when nothing is known
     top_rating: float  # the highest seen in training
 
@@ -47,6 +49,7 @@ def untrained_ranker() -> Ranker:
         head=np.empty((0, 0), np.int8),
         head_scales=np.empty(0, np.float32),
         blend=fixed_blend(),
+        co_rater_steps=CO_RATER_STEPS,
         notable_users=no_rows,
         top_rating=float(np.finfo(np.float32).max),
     )

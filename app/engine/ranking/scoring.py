@@ -6,11 +6,11 @@ import numpy as np
 
 from app.arrays import Floats, Ints, Longs
 from app.compiled import kernel
+from app.engine.borrowing import borrowed
 from app.engine.factors import FactorModel
 from app.engine.foldin import item_vector, user_vector
 from app.engine.graph import Graph
 from app.engine.predict import expected_rating
-from app.engine.ranking.borrowing import step
 from app.engine.ranking.circles import count_votes, find_people
 from app.engine.ranking.describe import (
     describe_pulls,
@@ -26,15 +26,18 @@ from app.engine.ranking.signals import (
     POPULARITY,
     PREDICTED_APPROVAL,
     SIGNAL_COUNT,
+    TRUSTEES,
+    VOTE_SHARES,
 )
+from app.engine.ranking.steps import step
 from app.engine.ranking.taste import read_taste, score_head
-from app.engine.ranking.workspace import Work
+from app.engine.ranking.workspace import BARRED, LEANINGS, PEOPLE, POOL_LIMIT, VOTED, Work
 
-SHORTLIST_SIZE = 96
 # These stand outside the learned blend, so that no data can talk it out of them.
 DISLIKED_BELOW = 0.62  # as approval: just under three stars out of five
 DISLIKE_PENALTY = 20.0
 UNRATED_BONUS = 2.0
+TRUST_BONUS = 0.3
 NOVELTY_PENALTY = 1.5
 
 
@@ -44,8 +47,7 @@ def rank_items(
     model: FactorModel,
     graph: Graph,
     records: Sequence[Work],
-    slots: Ints,
-    marks: Longs,
+    slots: Longs,
     origin: float,
     slope: float,
     user: int,
@@ -65,14 +67,16 @@ def rank_items(
     The rows of `numbers`, which start as zeros, are the scores, the predicted ratings and the
     signals. Gives how many are best, and whether anything is known of the user.
     """
-    work, shortlist = records[0], Shortlist(items, marks, category)
+    ranker, model, graph, slots = borrowed((ranker, model, graph, slots))
+    work, shortlist = records[0], Shortlist(items, slots[BARRED], category)
+    work.stamp += POOL_LIMIT
     work.origin, work.slope = np.float32(origin), np.float32(slope)
     read_history(work, graph, user, seed)
-    bar_items(work, graph, user, excluded, marks)
+    bar_items(work, graph, user, excluded, slots[BARRED])
     if not by_predicted_rating:
-        find_people(work, graph, user, slots[1])
-        count_votes(work, graph, user, slots[0])
-        read_leanings(work, graph, slots[1])
+        find_people(work, graph, user, ranker.co_rater_steps, slots[PEOPLE])
+        count_votes(work, graph, user, ranker.co_rater_steps, slots[VOTED])
+        read_leanings(work, graph, slots[LEANINGS])
         read_taste(work, ranker, user)
         score_head(work, ranker)
     if has_candidates:
@@ -110,6 +114,7 @@ def _blend(blend: Floats, signals: Floats, novelty: float, scores: Floats) -> No
     for at in range(len(scores)):
         scores[at] = (
             (UNRATED_BONUS * signals[CATEGORY_MATCH, at] if signals[POPULARITY, at] == 0 else 0.0)
+            + TRUST_BONUS * signals[VOTE_SHARES + TRUSTEES, at]
             - DISLIKE_PENALTY * max(DISLIKED_BELOW - signals[PREDICTED_APPROVAL, at], 0.0)
             - NOVELTY_PENALTY * novelty * signals[POPULARITY, at]
         )

@@ -6,9 +6,9 @@ import numpy as np
 
 from app.arrays import Ints, Longs
 from app.engine.graph import CATEGORIES, DISMISSED, MEMBERS, RATED, Graph
-from app.engine.ranking.borrowing import borrow_row, step
 from app.engine.ranking.history import rater_count
 from app.engine.ranking.signals import CLOSE_FRIENDS, CO_RATERS, FRIENDS_OF_FRIENDS
+from app.engine.ranking.steps import borrow_row, step
 from app.engine.ranking.tally import rough_order
 from app.engine.ranking.workspace import POOL_LIMIT, Work
 
@@ -27,7 +27,6 @@ class Shortlist(NamedTuple):
 
 @step
 def bar_items(work: Work, graph: Graph, user: int, excluded: Ints, marks: Longs) -> None:
-    work.stamp += 1
     work.taken_count = 0
     rated, dismissed = borrow_row(graph, RATED, user)[0], borrow_row(graph, DISMISSED, user)[0]
     for barred in (rated, dismissed, excluded):

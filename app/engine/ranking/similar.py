@@ -23,7 +23,7 @@ _SIMILARITY = signal.linear_blend(
         signal.POPULARITY: 0.01,
     }
 )[0, : signal.SIGNAL_COUNT]
-EXTRA_ITEMS = 200  # scored beyond those asked for
+EXTRA_ITEMS = 150  # scored beyond those asked for
 EXTRA_PEOPLE = 100
 NEWER_PEOPLE = 500
 RATINGS_COMPARED = 2500  # of each person, the latest items first
@@ -40,14 +40,16 @@ def similar_items(
         items = rank(ranker, model, graph, UNKNOWN, query)[0]
         return items, np.zeros(len(items), np.float32)
     query = query._replace(count=count + EXTRA_ITEMS, novelty=0.3)
-    items, numbers, _ = rank(ranker, model, graph, UNKNOWN, query, seed=item)
+    items, numbers, _ = rank(ranker, model, graph, UNKNOWN, query, seed=item, oversampling=1)
     if len(categories):  # the only lead to an item with few ratings
         query = query._replace(
             count=CATEGORY_MEMBERS,
             category=categories[0],
             excluded=np.append(items, query.excluded),
         )
-        members, member_numbers, _ = rank(ranker, model, graph, UNKNOWN, query, seed=item)
+        members, member_numbers, _ = rank(
+            ranker, model, graph, UNKNOWN, query, seed=item, oversampling=1
+        )
         items, numbers = np.append(items, members), np.hstack([numbers, member_numbers])
     return _best(items, _SIMILARITY @ numbers[2:], count)
 

@@ -2,31 +2,27 @@
 
 import numpy as np
 
-from app.arrays import Floats, Ints
-from app.engine.ranking.borrowing import small_step, step
+from app.arrays import Floats, Ints, Longs
+from app.engine.ranking.steps import small_step, step
 from app.engine.ranking.workspace import BUCKET_COUNT, Work
 
 BUCKET_SHIFT = 17  # keeps 6 bits of a float's fraction, so a bucket is about 1% wide
 
 
 @small_step
-def find(slots: Ints, members: Ints, count: int, row: int) -> int:
-    """The slot of a row among `members[:count]`, or `count` if it is not there.
-
-    A stale slot cannot point back at the row (Briggs and Torczon's sparse set).
-    """
-    slot = np.int64(slots[np.uint32(row)])
-    slot = slot if slot < count else np.int64(count)
-    return int(slot) if members[np.uint32(slot)] == row else count
+def find(stamp: int, slots: Longs, count: int, row: int) -> int:
+    """The slot of a row among the `count` that this request entered, or else `count`."""
+    slot = slots[np.uint32(row)] - stamp  # negative, so huge when unsigned, if it is an old one
+    return int(np.int64(min(np.uint64(slot), np.uint64(count))))
 
 
 @small_step
-def enter(slots: Ints, members: Ints, count: int, row: int) -> int:
-    """As `find`, but a new row takes slot `count`, which the caller then raises."""
-    slot = find(slots, members, count, row)
-    slots[np.uint32(row)] = slot
-    members[np.uint32(count)] = row
-    return slot
+def enter(stamp: int, slots: Longs, members: Ints, count: int, row: int) -> tuple[int, int]:
+    """The slot of a row, which joins `members` if it is new; and their count after that."""
+    is_new = slots[np.uint32(row)] < stamp
+    slot = find(stamp, slots, count, row)
+    slots[np.uint32(row)], members[np.uint32(count)] = stamp + slot, row
+    return slot, count + is_new
 
 
 @step
@@ -49,21 +45,23 @@ def largest(scores: Floats) -> np.float32:
 def rough_order(work: Work, scores: Floats) -> None:
     """Fill `work.order` with positions by falling score, to within 1%.
 
-    Scores under 1/256 of the best keep their order.
+    Scores under 1/16 of the best keep their order.
     """
-    buckets, starts, order = work.buckets, work.bucket_starts, work.order
+    leaders, buckets, starts, order = work.leaders, work.buckets, work.bucket_starts, work.order
     top = np.float32(largest(scores)).view(np.int32)
-    for at in range(len(scores)):
+    count = 0
+    for passed in range(len(scores)):
+        at = np.uint32(len(scores) - 1 - passed)
         bucket = (top - np.float32(scores[at]).view(np.int32)) >> BUCKET_SHIFT
-        buckets[at] = bucket if bucket < BUCKET_COUNT and scores[at] > 0 else BUCKET_COUNT - 1
+        leaders[np.uint32(count)], buckets[np.uint32(count)] = at, bucket
+        order[np.uint32(at + count)] = at
+        count += (bucket < BUCKET_COUNT) & (scores[at] > 0)
     for bucket in range(BUCKET_COUNT):
         starts[bucket] = 0
-    for at in range(len(scores)):
-        starts[buckets[at]] += 1
-    passed = 0
-    for bucket in range(BUCKET_COUNT):
-        starts[bucket], passed = passed, passed + starts[bucket]
-    for at in range(len(scores)):
-        bucket = buckets[at]
-        place = starts[bucket]
-        order[place], starts[bucket] = at, place + 1
+    for leader in range(count):
+        starts[buckets[leader]] += 1
+    for bucket in range(1, BUCKET_COUNT):
+        starts[bucket] += starts[bucket - 1]
+    for leader in range(count):
+        starts[buckets[leader]] -= 1
+        order[starts[buckets[leader]]] = leaders[leader]

@@ -3,12 +3,13 @@
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.engine.ranking.borrowing import small_step, step
 from app.engine.ranking.ranker import Ranker
+from app.engine.ranking.steps import small_step, step
 from app.engine.ranking.tally import clear, largest
-from app.engine.ranking.workspace import RANK, Work
+from app.engine.ranking.workspace import Work
 
 SOLVER_STEPS = 3
+FAINT_SHARE = 0.12  # directions this weak are left out of the scan that only picks a shortlist
 FRIEND_WEIGHT = 0.15  # of an edge, against a rating
 SELF_WEIGHT = 0.3  # users count as their own friend, which ties their two roles together
 
@@ -84,9 +85,13 @@ def score_head(work: Work, ranker: Ranker) -> None:
     """Each head item's match with the taste, and the pull on it; both are 0 for rated items."""
     rows, weights, size, count = work.rows, work.weights, ranker.head.shape[1], np.int64(0)
     matches, pulls = work.matches[:size], work.pulls[:size]
-    for k in range(RANK):
+    reaches = work.solver[: len(ranker.head) - 2 * size]
+    for k in range(len(reaches)):
+        reaches[k] = abs(work.taste[k]) * ranker.head_scales[2 * size + k]
+    faint = FAINT_SHARE * largest(reaches)
+    for k in range(len(reaches)):
         rows[count], weights[count] = 2 * size + k, work.taste[k]
-        count += work.taste[k] != 0
+        count += reaches[k] > faint
     _sum_head_rows(work, ranker, count, matches)
     count = np.int64(0)
     for at in range(work.rated_count):

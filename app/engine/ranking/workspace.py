@@ -10,7 +10,7 @@ from app.engine.graph import Graph
 from app.engine.ranking.signals import CIRCLE_COUNT
 
 RANK = 128
-HEAD_LIMIT = 2560
+HEAD_LIMIT = 2048
 HISTORY_LIMIT = 600  # longer rows are sampled evenly
 FRIEND_LIMIT = 150  # in each direction
 CATEGORY_LIMIT = 512
@@ -19,8 +19,11 @@ CO_RATER_STEPS = 2000
 FRIEND_STEPS = 1000  # in each direction
 VOTE_STEPS = 2000  # for each of the three circles that choose voters
 VOTES_PER_PERSON = 400
-BUCKET_COUNT = 512
+BUCKET_COUNT = 256
 BATCH_SIZE = 128
+# The rows of `Workspace.slots`, each a map from a row of the graph to what a request knows of it
+MAP_COUNT = 4
+BARRED, VOTED, PEOPLE, LEANINGS = range(MAP_COUNT)
 
 _SOURCE_LIMIT = HISTORY_LIMIT + 2 * FRIEND_LIMIT + 1
 _PEOPLE_LIMIT = 2 * FRIEND_LIMIT + CO_RATER_STEPS + 2 * FRIEND_STEPS + 1
@@ -33,7 +36,7 @@ class Work:
     # approval = (rating − origin) · slope
     origin: Annotated[np.float32, "f4"]
     slope: Annotated[np.float32, "f4"]
-    stamp: Annotated[int, "i8"]  # an item marked with it is barred or already taken
+    stamp: Annotated[int, "i8"]  # rises with each request, past all that the maps hold
 
     rated_count: Annotated[int, "i8"]
     rated: Annotated[Ints, "i4", HISTORY_LIMIT]
@@ -73,6 +76,7 @@ class Work:
     pool: Annotated[Ints, "i4", POOL_LIMIT]
     promise: Annotated[Floats, "f4", POOL_LIMIT]
     order: Annotated[Ints, "i4", POOL_LIMIT]
+    leaders: Annotated[Ints, "u4", POOL_LIMIT]
     buckets: Annotated[Ints, "u4", POOL_LIMIT]
     bucket_starts: Annotated[Ints, "u4", BUCKET_COUNT]
 
@@ -84,15 +88,13 @@ _RECORD = np.dtype([(name, *hint.__metadata__) for name, hint in _FIELDS.items()
 class Workspace(threading.local):
     def __init__(self) -> None:
         self.records: Any = np.zeros(1, _RECORD)
-        self.slots: Ints = np.zeros((2, 0), np.int32)  # for items; for people, then categories
-        self.marks: Longs = np.zeros(0, np.int64)  # per item
+        self.slots: Longs = np.zeros((MAP_COUNT, 0), np.int64)
 
     def fit(self, graph: Graph) -> None:
         """Make room for every row of the graph. Pages that no request touches cost nothing."""
         needed = max(len(graph.starts), len(graph.patches), len(graph.listable))
-        if len(self.marks) < needed:
-            self.slots = np.zeros((2, 2 * needed), np.int32)
-            self.marks = np.zeros(2 * needed, np.int64)
+        if self.slots.shape[1] < needed:
+            self.slots = np.zeros((MAP_COUNT, 2 * needed), np.int64)
 
     @property
     def work(self) -> Work:
