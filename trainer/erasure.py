@@ -2,19 +2,16 @@
 
 from collections.abc import Mapping
 
-import structlog
-
 from app.artifacts.format import Artifact
 from app.artifacts.shelf import DamagedArtifactError, Shelf
 from app.engine import community, factors, ranking
 from app.engine.graph import UNKNOWN
 from app.engine.names import LiveNames
+from app.logs import log
 from app.store.database import Database
 from app.store.erasures import empty_write_ahead_log, scrub_log
 from app.store.lease import require_lease
 from app.store.registry import ModelRecord, read_models, set_checksum
-
-log = structlog.get_logger()
 
 
 def erase(database: Database, shelf: Shelf, holder: str, due: Mapping[str, int]) -> None:
@@ -29,7 +26,7 @@ def erase(database: Database, shelf: Shelf, holder: str, due: Mapping[str, int])
             set_checksum(connection, version, checksum)
         scrub_log(connection, due)
     empty_write_ahead_log(database)
-    log.info("users_erased", count=len(due))
+    log.info("users_erased", extra={"count": len(due)})
 
 
 def _rewrite(shelf: Shelf, record: ModelRecord, due: Mapping[str, int]) -> str:

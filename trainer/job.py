@@ -4,14 +4,13 @@ import time
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
-import structlog
-
 from app.artifacts.format import FORMAT, Artifact
 from app.artifacts.shelf import Shelf
 from app.configs import parse_config
 from app.engine.community import pack_community
 from app.errors import TastemakerError, UnavailableError
 from app.live.loader import open_best_model
+from app.logs import log
 from app.settings import Settings
 from app.store.database import Database
 from app.store.jobs import Job, JobStoppedError, finish_job
@@ -22,8 +21,6 @@ from trainer import gate
 from trainer.pipeline import train
 from trainer.run import Run
 from trainer.workers import Threads, Workers
-
-log = structlog.get_logger()
 
 
 @dataclass
@@ -49,7 +46,7 @@ def run_job(
 ) -> None:
     """If the database is lost, the job stays unfinished and is run again."""
     job = progress.job
-    log.info("job_started", job_id=job.id, model=job.model, attempt=job.attempt)
+    log.info("job_started", extra={"job_id": job.id, "model": job.model, "attempt": job.attempt})
     try:
         _train_and_publish(database, settings, shelf, threads, progress)
         return
@@ -62,11 +59,11 @@ def run_job(
     except OSError as error:
         reason = f"The trainer could not read or write: {error}"
     except Exception as error:
-        log.exception("job_crashed", job_id=job.id)
+        log.exception("job_crashed", extra={"job_id": job.id})
         reason = f"Unexpected {type(error).__name__}: {error}"
     with database.writing() as connection:
         finish_job(connection, job, "failed", error=reason)
-    log.error("job_failed", job_id=job.id, error=reason)
+    log.error("job_failed", extra={"job_id": job.id, "error": reason})
 
 
 def _train_and_publish(
@@ -108,7 +105,7 @@ def _train_and_publish(
             created_at=time.time(),
         )
         add_model(connection, record, trained.report | {"seconds": time.monotonic() - started})
-    log.info("job_succeeded", job_id=job.id, version=version, note=refusal)
+    log.info("job_succeeded", extra={"job_id": job.id, "version": version, "note": refusal})
 
 
 def _cluster(settings: Settings) -> AbstractContextManager[Workers | None]:

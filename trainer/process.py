@@ -5,10 +5,9 @@ import time
 import uuid
 from contextlib import suppress
 
-import structlog
-
 from app.artifacts.shelf import Shelf
 from app.errors import UnavailableError
+from app.logs import log
 from app.settings import Settings
 from app.store.jobs import JobStoppedError, claim_job, update_job
 from app.store.lease import LeaseLostError, release_lease, take_lease
@@ -23,8 +22,6 @@ RENEW_SECONDS = 2
 UPKEEP_SECONDS = 1
 PAUSE_AFTER_ERROR_SECONDS = 2
 PAUSE_AFTER_FAILED_UPKEEP_SECONDS = 30
-
-log = structlog.get_logger()
 
 
 class Trainer:
@@ -51,7 +48,7 @@ class Trainer:
                 except LeaseLostError:
                     time.sleep(POLL_SECONDS)
                 except UnavailableError as error:
-                    log.error("database_lost", cause=str(error))
+                    log.error("database_lost", extra={"cause": str(error)})
                     time.sleep(PAUSE_AFTER_ERROR_SECONDS)
         finally:
             self._stopping.set()
@@ -70,7 +67,7 @@ class Trainer:
         try:
             run_job(self._database, self._settings, self._shelf, self._threads, self._progress)
         except JobStoppedError:
-            log.info("job_stopped", job_id=job.id)
+            log.info("job_stopped", extra={"job_id": job.id})
         finally:
             self._progress, self._upkeep_at = None, 0.0
             self._upkeep.prune_soon()

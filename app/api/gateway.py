@@ -4,7 +4,6 @@ import re
 from random import getrandbits
 from time import perf_counter
 
-import structlog
 from fastapi import FastAPI
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope, Send
@@ -13,12 +12,11 @@ from app.api.access import ROLE, SITE
 from app.api.meters import observe_request
 from app.api.service import Service
 from app.api.shortcut import answer_list_directly
+from app.logs import log, log_request
 
 BODY_LIMIT_BYTES = 16 * 1024 * 1024
 _SAFE_REQUEST_ID = re.compile(rb"[\w.:=/+-]{1,128}")
 _JSON = (b"content-type", b"application/json")
-
-log = structlog.get_logger()
 
 
 class Gateway:
@@ -55,7 +53,7 @@ class Gateway:
                 receive = _limited(receive, int(headers.get(b"content-length", 0)))
             await self._api(scope, receive, send_with_id)
         except Exception:
-            log.exception("request_failed", request_id=request_id)
+            log.exception("request_failed", extra={"request_id": request_id.decode()})
         finally:
             # The template, not the path: ids stay out of logs and labels.
             route, seconds = (
@@ -63,8 +61,7 @@ class Gateway:
                 perf_counter() - started,
             )
             observe_request(scope["method"], route, status, seconds)
-            log.info(
-                "request",
+            log_request(
                 request_id=request_id,
                 method=scope["method"],
                 route=route,

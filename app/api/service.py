@@ -2,19 +2,17 @@
 
 import asyncio
 
-import structlog
 from starlette.requests import Request
 
 from app.errors import TastemakerError
 from app.keys import Keyring
 from app.live.follower import Follower
 from app.live.writer import Writer
+from app.logs import log
 from app.settings import Settings
 from app.store.schema import open_database
 
 KEY_RELOAD_SECONDS = 1
-
-log = structlog.get_logger()
 
 
 class Service:
@@ -34,7 +32,7 @@ class Service:
             try:
                 self.keyring.reload()
             except (OSError, ValueError, TastemakerError) as error:
-                log.error("keys_unreadable", cause=str(error))
+                log.error("keys_unreadable", extra={"cause": str(error)})
 
 
 def service_of(request: Request) -> Service:

@@ -3,10 +3,10 @@
 from contextlib import closing
 
 import click
-import structlog
 
 from app.errors import ConflictError
 from app.keys import GENERATED_ROLES, Keyring, Role, variable
+from app.logs import log
 from app.settings import Settings, load_settings
 from app.store.key_digests import agree_on_keys
 from app.store.schema import open_database
@@ -58,9 +58,13 @@ def check_keys(settings: Settings) -> list[str]:
                     f"{keyring.path(role)}. Give every replica the same {variable(role)}, or run "
                     f"`tastemaker keys rotate {role}` if this is the only one."
                 )
-            structlog.get_logger().warning(
+            log.warning(
                 "key_differs",
-                advice=f"{variable(role)} differs from the key last used with this database. "
-                "Any other replicas need the same one.",
+                extra={
+                    "advice": (
+                        f"{variable(role)} differs from the key last used with this database. "
+                        "Any other replicas need the same one."
+                    )
+                },
             )
     return [str(keyring.path(role)) for role in GENERATED_ROLES if not keyring.is_given(role)]

@@ -28,19 +28,17 @@ def serve(host: str, port: int, workers: int, trainer: bool) -> None:
 
 def run_service(host: str, port: int, workers: int, trainer: bool) -> None:
     gc.disable()  # until the service is up: importing makes no garbage worth the search
-    import structlog
     import uvicorn
 
     from app.children import supervised_trainer
     from app.cli.keys import check_keys
-    from app.logs import configure_logs
+    from app.logs import configure_logs, log
     from app.settings import load_settings
 
     check_port(host, port)
     settings = load_settings()
     configure_logs(settings.log_level)
-    log = structlog.get_logger()
-    log.info("starting", url=f"http://{host}:{port}", key_files=check_keys(settings))
+    log.info("starting", extra={"url": f"http://{host}:{port}", "key_files": check_keys(settings)})
     # uvicorn raises the signal again after it has drained, and the clean-up below must still run.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
@@ -50,7 +48,7 @@ def run_service(host: str, port: int, workers: int, trainer: bool) -> None:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = counters
         if trainer:
             stack.enter_context(
-                supervised_trainer(lambda code: log.error("trainer_died", code=code))
+                supervised_trainer(lambda code: log.error("trainer_died", extra={"code": code}))
             )
         uvicorn.run(
             "app.api.main:create_app",

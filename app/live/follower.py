@@ -6,14 +6,13 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-import structlog
-
 from app.artifacts.shelf import Shelf
 from app.engine.engine import Engine
 from app.engine.live import History
 from app.errors import InvalidInputError, UnavailableError
 from app.live.loader import Position, catch_up, identity, open_best_model
 from app.live.warmup import warm_up
+from app.logs import log
 from app.settings import Settings
 from app.store.changelog import Commit, read_commits
 from app.store.database import Database
@@ -26,8 +25,6 @@ RETRY_SECONDS = 5.0  # after a model has failed to load
 RELOAD_WAIT_SECONDS = 20.0
 CHANGES_PER_TURN = 200  # of the event loop
 LOOKUP_LIMIT = 50  # users of one request to read from the tables while a reload runs
-
-log = structlog.get_logger()
 
 
 class News(NamedTuple):
@@ -136,7 +133,7 @@ class Follower:
                     await _absorb(fresh, await self._read_news(fresh))
                     self.position = fresh
                 if opened is not held:
-                    log.info("model_loaded", version=fresh.engine.version)
+                    log.info("model_loaded", extra={"version": fresh.engine.version})
             if _held(self.position) != active:
                 self._tried = (active, time.monotonic() + RETRY_SECONDS)
         except UnavailableError:
@@ -158,7 +155,7 @@ class Follower:
             news = await asyncio.to_thread(read, position.revision)
         except UnavailableError as error:
             if self.database_is_up:
-                log.error("database_lost", cause=str(error))
+                log.error("database_lost", extra={"cause": str(error)})
             self.database_is_up = False
             raise
         if not self.database_is_up:

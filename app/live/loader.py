@@ -3,21 +3,18 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import structlog
-
 from app.artifacts.format import Artifact
 from app.artifacts.shelf import Shelf
 from app.engine.community import pack_community
 from app.engine.engine import Engine, Learned
 from app.engine.names import unpack_texts
+from app.logs import log
 from app.settings import Settings
 from app.store.changelog import read_commits
 from app.store.database import Database
 from app.store.registry import ModelRecord, read_models
 from app.store.snapshot import read_snapshot
 from app.store.state import read_state
-
-log = structlog.get_logger()
 
 
 class Opened(NamedTuple):
@@ -60,7 +57,7 @@ def open_best_model(database: Database, shelf: Shelf, held: Opened | None) -> Op
         try:
             return Opened(record, shelf.load(record))
         except Exception as error:  # each kind of artifact store has errors of its own
-            log.error("artifact_unusable", version=record.version, cause=str(error))
+            log.error("artifact_unusable", extra={"version": record.version, "cause": str(error)})
     return None
 
 
