@@ -7,7 +7,8 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from app.arrays import Flags, Floats, Longs, Scale
-from app.engine.graph import DISMISSED, RATED, RATERS, TRUSTED_BY, TRUSTS, Graph
+from app.engine.graph import DISMISSED, RATED, RATERS, TRUSTED_BY, TRUSTS
+from app.engine.lengths import row_lengths, snapshot_starts
 from app.engine.live import LiveCommunity
 
 MOST_BARS = 21
@@ -42,12 +43,6 @@ class RatingValues(NamedTuple):
         return np.concatenate([self.snapshot[kept], self.patched])
 
 
-def row_lengths(graph: Graph, relation: np.int64, count: int) -> Longs:
-    stored = np.diff(_starts(graph, relation))
-    spans = graph.patches[:count, relation]
-    return np.where(spans[:, 2] > 0, spans[:, 1], np.pad(stored, (0, count - len(stored))))
-
-
 def users_of(live: LiveCommunity) -> Population:
     ratings, *others = (
         row_lengths(live.graph, relation, len(live.users))
@@ -63,7 +58,7 @@ def items_of(live: LiveCommunity) -> Population:
 
 def rating_values(live: LiveCommunity) -> RatingValues:
     graph = live.graph
-    starts = _starts(graph, RATED)
+    starts = snapshot_starts(graph, RATED)
     spans = graph.patches[: len(live.users), RATED]
     rewritten = spans[:, 2] > 0
     firsts, lengths, _ = spans[rewritten].T
@@ -102,7 +97,3 @@ def count_histogram(population: Population) -> list[Bar]:
         {"low": low, "high": high, "count": total}
         for low, high, total in zip(COUNT_STARTS, ends, totals, strict=True)
     ]
-
-
-def _starts(graph: Graph, relation: np.int64) -> Longs:
-    return graph.starts[graph.first_rows[relation] : graph.first_rows[relation + 1] + 1]

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.community import EDGES, ITEMS, ODD_ITEM, ODD_USER, RATINGS, SCRIPT_TITLE
-from tests.support.service import ADMIN_KEY, API_KEY, COLD_START_SECONDS
+from tests.support.service import ADMIN_KEY, API_KEY, COLD_START_SECONDS, eventually
 
 USER_VIEW = f"users?{urlencode({'id': ODD_USER})}"
 ITEM_VIEW = f"items?{urlencode({'id': ODD_ITEM})}"
@@ -233,9 +233,8 @@ def test_loading_failing_and_trying_again(page, server, visit):
     page.expects_failures = True
     held = []
     page.route("**/insight/item?*", lambda route: held.append(route), times=1)
-    with page.expect_request("**/insight/item?*"):
-        visit(server, "items?id=film-1")
-    expect(page.get_by_role("status", name="Loading")).to_be_visible()
+    visit(server, "items?id=film-1")
+    eventually(lambda: page.get_by_role("status", name="Loading").is_visible() and held)
     held[0].fulfill(status=503, json={"detail": "The database is busy."})
     expect(page.get_by_role("alert")).to_contain_text("The database is busy.")
     press(page, "Try again")

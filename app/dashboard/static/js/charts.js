@@ -30,7 +30,15 @@ customElements.define(
 /** Each series is `{name, values, colour}`. `show` turns a value into text. */
 function chart(
   type,
-  { labels, series, across, show = format.number, tick = format.compact, fromZero = true },
+  {
+    labels,
+    series,
+    across,
+    show = format.number,
+    tick = format.compact,
+    fromZero = true,
+    named = series.length > 1,
+  },
 ) {
   const datasets = series.map((one) => ({
     label: one.name,
@@ -39,6 +47,7 @@ function chart(
     backgroundColor: colour(one.colour, type === "line" ? "22" : ""),
     pointBackgroundColor: colour(one.colour),
     fill: fromZero,
+    spanGaps: true,
   }));
   const axis = { border: { display: false }, grid: { color: colour("line"), tickLength: 0 } };
   const ticks = {
@@ -88,7 +97,7 @@ function chart(
   const legend = series.map((one) =>
     h("li", h("i", { style: { background: `var(--${one.colour})` } }), one.name),
   );
-  return h("figure", frame, series.length > 1 && h("ul.legend", legend));
+  return h("figure", frame, named && h("ul.legend", legend));
 }
 
 /** For those who cannot see it: every bar, or the ends of a line. */

@@ -16,14 +16,7 @@ export function listing(answer, { beside, after }) {
   const row = (item, place) =>
     h(
       "li",
-      h(
-        ".about",
-        h(".title", itemLink(item), beside?.(item, place)),
-        h(
-          "ul.reasons",
-          item.reasons.map((reason) => h("li", reason.text)),
-        ),
-      ),
+      h(".about", h(".title", itemLink(item), beside?.(item, place)), reasonsOf(item)),
       after(item, place),
     );
   const source = answer.model_version === null ? "No model yet" : `Model ${answer.model_version}`;
@@ -31,6 +24,22 @@ export function listing(answer, { beside, after }) {
     h("ol.listing", answer.items.map(row)),
     h("p.footnote", `${source}, strategy `, badge(format.words(answer.strategy))),
   ];
+}
+
+/** Each reason has a dial, filled by its share of what raised the item's score. */
+function reasonsOf({ reasons }) {
+  const total = reasons.reduce((sum, reason) => sum + reason.weight, 0);
+  const shown = ({ text, weight, items, count }) => {
+    const background = `conic-gradient(var(--accent) ${weight / total}turn, var(--edge) 0)`;
+    const title = `${format.percent(weight / total)} of the reasons’ weight`;
+    return h(
+      items || count ? "li.specific" : "li",
+      { title },
+      h("i", { style: { background } }),
+      text,
+    );
+  };
+  return h("ul.reasons", reasons.map(shown));
 }
 
 export const predictedStars = (item) =>

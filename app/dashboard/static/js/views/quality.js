@@ -45,7 +45,10 @@ export function quality(model) {
     ),
     h(
       ".columns.halves",
-      card({ title: "Learning curve", hint: "RMSE after each epoch" }, learningCurve(model.curve)),
+      card(
+        { title: "Learning curve", hint: "RMSE as the trial fit went on" },
+        learningCurve(model.curve),
+      ),
       card(
         { title: "Error by history", hint: "By how many ratings the user had given" },
         errorByHistory(metrics),
@@ -55,14 +58,15 @@ export function quality(model) {
   ];
 }
 
-function learningCurve(curve) {
+function learningCurve(epochs) {
+  const curve = epochs.filter((point) => CURVES.some(({ field }) => field in point));
   const series = CURVES.filter(({ field }) => curve.some((point) => field in point)).map((one) => ({
     ...one,
     values: curve.map((point) => point[one.field]),
   }));
   if (!series.length) return notice("empty", "No curve", "This fit reports no error by epoch.");
   const labels = curve.map((point) => point.epoch);
-  return lineChart({ labels, series, across: "Epoch", fromZero: false, ...AS_METRIC });
+  return lineChart({ labels, series, across: "Epoch", fromZero: false, named: true, ...AS_METRIC });
 }
 
 function errorByHistory({ by_history }) {
