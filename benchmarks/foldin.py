@@ -42,7 +42,7 @@ def main() -> None:
     parser.add_argument("--salt", default="", help="any text gives another split")
     options = parser.parse_args()
     for model in options.models:
-        rows = []
+        rows: list[tuple[object, ...]] = []
         for name in options.sets:
             with tempfile.TemporaryDirectory() as folder:
                 scale = split(options.data, name, Path(folder), options.salt)

@@ -14,6 +14,7 @@ from trainer.workers import Threads
 
 COVERAGE = 0.9
 FEWEST_RATINGS = 30  # with fewer, the normal percentile is the better guess
+LEAST_SPREAD = 1e-6
 BIAS_SAMPLE = 100_000
 USERS_PER_TASK = 1024
 
@@ -24,12 +25,11 @@ def calibrate(split_model: FactorModel, split: Holdout, final_model: FactorModel
     `split_model` was fitted on `split.train`, and `final_model` alike on all ratings.
     """
     test = split.test
-    if len(test.values) < FEWEST_RATINGS:
+    if len(test.values) < FEWEST_RATINGS or not split_model.deviation:
         return final_model
     predicted = predict(split_model, split.train.graph, test.sources, test.targets)
-    if not predicted.spreads.all():  # every rating trained on was the same
-        return final_model
-    misses = np.abs(predicted.ratings - test.values) / predicted.spreads
+    spreads = np.maximum(predicted.spreads, LEAST_SPREAD * split_model.deviation)
+    misses = np.abs(predicted.ratings - test.values) / spreads
     place = math.ceil(COVERAGE * (len(misses) + 1)) - 1
     return final_model._replace(interval_reach=float(np.partition(misses, place)[place]))
 

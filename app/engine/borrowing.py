@@ -1,19 +1,28 @@
-"""Read a record in compiled code without counting references to its arrays.
+"""Two ways to make a model and a graph cheap to hand around in compiled code."""
 
-numba counts each array of a record, atomically, in every function that is handed the record. For
-a model and a graph that is several times the cost of a prediction.
-"""
-
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from numba import types
 from numba.extending import lower_builtin, type_callable
 
+from app.compiled import Function, inner
+
 Record = TypeVar("Record")
 
 
+def spliced(function: Function) -> Function:
+    """Like `inner`, but never compiled by itself, which would build all that it calls once more."""
+    compiled: Any = inner(function)
+    compiled.targetoptions["inline"] = "always"
+    return cast(Function, compiled)
+
+
 def borrowed(record: Record) -> Record:
-    """The same record. Neither it nor a view of its arrays may outlive the caller's copy."""
+    """The same record, uncounted: neither it nor a view of it may outlive the caller's copy.
+
+    numba counts references to each array of a record, atomically, in every function that is handed
+    the record. That would be ten times the cost of a prediction.
+    """
     return record
 
 

@@ -1,12 +1,10 @@
 """The current vector of a user or an item: as trained, or solved from what was written since."""
 
-from typing import Any, cast
-
 import numpy as np
 
 from app.arrays import Floats
-from app.compiled import Function, inner, kernel
-from app.engine.borrowing import borrowed
+from app.compiled import kernel
+from app.engine.borrowing import borrowed, spliced
 from app.engine.factors import LOG_COUNT, FactorModel, Side, edge_digest
 from app.engine.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, row, row_digest
 from app.engine.newton import refine
@@ -14,14 +12,7 @@ from app.engine.newton import refine
 MOST_RATERS = 200  # an item is solved from this many of its ratings, so that lists stay quick
 
 
-def _spliced(function: Function) -> Function:
-    """Paste into each caller before compiling, since whatever calls the solver builds it anew."""
-    compiled: Any = inner(function)
-    compiled.targetoptions["inline"] = "always"
-    return cast(Function, compiled)
-
-
-@_spliced
+@spliced
 def user_vector(model: FactorModel, graph: Graph, user: int) -> Floats:
     model, graph = borrowed(model), borrowed(graph)
     if 0 <= user < len(model.user_digests):
@@ -32,18 +23,18 @@ def user_vector(model: FactorModel, graph: Graph, user: int) -> Floats:
             for group in range(len(model.users.feature_groups)):
                 uses_trust |= model.users.feature_groups[group, 0] >= TRUSTS
             if not uses_trust or edge_digest(graph, user) == model.user_digests[user, 1]:
-                return model.users.vectors[user]
+                return model.users.vectors[user, :]
     return solve_vector(model, graph, RATED, user)
 
 
-@_spliced
+@spliced
 def item_vector(model: FactorModel, graph: Graph, item: int) -> Floats:
     """As trained, unless the item had few ratings then and has doubled them, or has lost all."""
     model, graph = borrowed(model), borrowed(graph)
     if 0 <= item < len(model.item_counts):
         trained, now = model.item_counts[item], len(row(graph, RATERS, item)[0])
         if now > 0 and (now < 2 * trained or 2 * trained > MOST_RATERS):
-            return model.items.vectors[item]
+            return model.items.vectors[item, :]
     return solve_vector(model, graph, RATERS, item)
 
 
@@ -71,7 +62,7 @@ def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: in
         spaced = entry * count // taken
         observed[entry], targets[entry] = partners[spaced], ratings[spaced]
     for entry in range(len(trustees)):
-        followers = max(len(row(graph, TRUSTED_BY, np.int64(trustees[entry]))[0]), 1)
+        followers = max(len(row(graph, TRUSTED_BY, np.int64(trustees[entry]).item())[0]), 1)
         observed[taken + entry] = trustees[entry]
         targets[taken + entry] = weights[entry] * np.sqrt(followers / (len(trustees) + followers))
     refine(model, is_user, index, observed, targets, taken, vector)
@@ -82,7 +73,7 @@ def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: in
     return vector
 
 
-@inner
+@spliced
 def _fill_prior_mean(mean: Floats, side: Side, graph: Graph, index: int, count: int) -> None:
     size = len(side.prior_mean)
     for k in range(size):

@@ -20,6 +20,7 @@ CDF: Floats = np.array(
     np.float32,
 )
 FARTHEST_TAIL = 8.0
+NARROWEST = 1e-4  # the thresholds of a very rare level can round to the same number
 
 
 @inner
@@ -66,7 +67,7 @@ def score_bounds(levels: Floats, rating: np.float32) -> tuple[float, float]:
 @inner
 def truncated_moments(lower: float, upper: float) -> tuple[float, float]:
     """The mean of a standard normal held between two bounds, and the variance that this removes."""
-    sign = 1.0
+    sign, upper = 1.0, max(upper, lower + NARROWEST)
     if lower + upper < 0:  # erfc is precise in the upper tail only
         sign, lower, upper = -1.0, -upper, -lower
     if lower > FARTHEST_TAIL:

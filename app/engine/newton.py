@@ -4,7 +4,7 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.compiled import inner
-from app.engine.borrowing import borrowed
+from app.engine.borrowing import spliced
 from app.engine.factors import FactorModel
 from app.engine.levels import score_bounds, truncated_moments
 from app.engine.linalg import cholesky, solve_lower, solve_upper
@@ -17,7 +17,7 @@ SMALLEST_SCALE = 0.2
 OFFSET, PARTNER_SCALE, SHARPNESS, ACTIVATION, SLOPE, CURVATURE, WEIGHTED, ROW_COUNT = range(8)
 
 
-@inner
+@spliced
 def refine(
     model: FactorModel,
     is_user: bool,
@@ -28,7 +28,6 @@ def refine(
     vector: Floats,
 ) -> None:
     """Move `vector` from the prior mean to the mode. Trust edges follow the `rated` ratings."""
-    model = borrowed(model)
     side = model.users if is_user else model.items
     size, count = len(side.prior_mean), len(observed)
     is_ordinal = len(model.levels) > 0
@@ -85,7 +84,7 @@ def refine(
         vector[size - 1] += vector[k] * shift[k]
 
 
-@inner
+@spliced
 def _gather(
     model: FactorModel,
     is_user: bool,
@@ -96,7 +95,6 @@ def _gather(
     table: Floats,
 ) -> None:
     """Lay the partners' vectors side by side, one observation a column."""
-    model = borrowed(model)
     other = model.items if is_user else model.users
     vectors, prior_mean, rank = other.vectors, other.prior_mean, len(shift) - 1
     for k in range(rank):

@@ -52,7 +52,7 @@ def _rating_moments(model: FactorModel, user: Floats, item: Floats) -> tuple[flo
     if len(model.levels):
         scale, variance = user[rank + 1] * item[rank + 1], user[rank + 2] + item[rank + 2]
         mean, variance_of_rating = rating_moments(model.levels, product, scale, variance)
-        return model.origin + mean, variance_of_rating
+        return model.origin + mean, model.origin**2 + variance_of_rating
     activation = model.intercept + product
     fitted = 1 / (1 + np.exp(-activation)) if model.logistic else activation
     return float(model.origin + model.span * fitted), 0.0
@@ -71,11 +71,11 @@ def _predict_in_order(
     model, graph = borrowed(model), borrowed(graph)
     at = 0
     while at < len(order):
-        user = np.int64(users[order[at]])
+        user = np.int64(users[order[at]]).item()
         taste, given = user_vector(model, graph, user), row(graph, RATED, user)[1]
         of_user = _evidence(model.users, graph, user, len(given))
         while at < len(order) and users[order[at]] == user:
-            pair, item = order[at], np.int64(items[order[at]])
+            pair, item = order[at], np.int64(items[order[at]]).item()
             received = row(graph, RATERS, item)[1]
             if model.has_biases or (len(given) and len(received)):
                 rating, variance = _rating_moments(model, taste, item_vector(model, graph, item))

@@ -103,7 +103,7 @@ def test_averaging_is_blind_to_turned_and_shifted_factors():
     def summary(vectors):
         return Summary(vectors, vectors.copy(), np.eye(4), np.ones((len(vectors), 2)), np.ones(4))
 
-    average = Average(np.arange(1, 31), np.arange(1, 21))
+    average = Average(random.dirichlet([1] * 30), random.dirichlet([1] * 20))
     for _ in range(4):
         turn, shift = random.standard_normal((3, 3)), random.standard_normal(3)
         turned_users, turned_items = users.copy(), items.copy()

@@ -70,13 +70,20 @@ def draw_block(
     # They move all factors at once, so each claims rank times its curvature, which bounds the sum.
     crowds = np.full(width, given.order - 2, np.float32)
     crowds[given.order - 1] = 1
+    seeds = np.random.SeedSequence([given.seed, block.number]).generate_state(2, np.uint64)
     _draw_rows(
         *block.rows,
         prior_means,
-        *given[:-1],
+        given.partners,
+        given.partner_traits,
+        given.levels,
+        given.variances,
+        given.order,
+        given.sharpness,
+        given.scale_concentration,
         np.array([np.sqrt(given.variances), crowds, np.sqrt(1 - 1 / crowds)]),
         QUANTILES,
-        np.random.SeedSequence([given.seed, block.number]).generate_state(2, np.uint64),
+        seeds.astype(np.uint64),
         np.empty((3, np.diff(block.rows.starts).max()), np.float32),
         np.empty((BATCH + UNROLL) * width, np.float32),
         np.empty(width * width, np.float32),
@@ -126,9 +133,9 @@ def _draw_rows(
 
         # Each rating's score, from a normal cut to its level. All is in units of the noise.
         for place in range(count):
-            partner = np.uint32(columns[np.uint64(first + place)])
-            product = dot(vectors, own, partners, partner * width, width)
-            scores[place] = product + partners[partner, 0]
+            rated = columns[np.uint64(first + place)]
+            product = dot(vectors, own, partners, rated * width, width)
+            scores[place] = product + partners[np.uint32(rated), 0]
         squares = products = np.float32(0)
         for place in range(count):
             entry = np.uint64(first + place)

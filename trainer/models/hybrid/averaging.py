@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import Doubles, Floats, Longs
+from app.arrays import Doubles, Floats
 
 LEAST_STRENGTH = 1e-6  # of a singular value; weaker directions fade out
 
@@ -27,10 +27,9 @@ class Average:
     users: Summary
     items: Summary
 
-    def __init__(self, user_counts: Longs, item_counts: Longs) -> None:
-        # A row matters as much as it is rated.
-        self._user_shares = (user_counts / user_counts.sum()).astype(np.float32)
-        self._item_shares = (item_counts / item_counts.sum()).astype(np.float32)
+    def __init__(self, user_shares: Floats, item_shares: Floats) -> None:
+        """A row matters by its share of the ratings."""
+        self._user_shares, self._item_shares = user_shares, item_shares
         self._count = 0
 
     def add(self, users: Summary, items: Summary) -> None:

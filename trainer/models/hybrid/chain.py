@@ -20,7 +20,7 @@ USERS = Temperament(scale=15.0, noise=20.0, doubt=2.0)
 ITEMS = Temperament(scale=30.0, noise=None, doubt=1.0)
 NARROWEST_IF_SMALL, WIDEST = 24, 64
 STRIPS_PER_ROOT_RATING = 0.3
-SMALL_DATA = 100_000  # ratings; below this, spare factors cost next to nothing
+SMALL_DATA = 100_000  # below this cost, spare factors cost next to nothing
 SETTLING_SWEEPS = 10  # variances are held until the factors have found something to explain
 BURN_IN_SHARE = 0.15
 WELL_KNOWN = 20
@@ -28,7 +28,7 @@ LEVEL_SHARE = 0.3
 LEVEL_SAMPLE = 20_000
 STRETCH = 10  # sweeps that are averaged as they are, before the factors can turn far
 FEWEST_SWEEPS, MOST_SWEEPS = 120, 400
-RATINGS_TO_VISIT = 3e7
+CHAIN_COST = 3e7
 
 
 def fit(config: HybridConfig, data: Dataset, run: Run) -> Fit:
@@ -42,7 +42,7 @@ def fit(config: HybridConfig, data: Dataset, run: Run) -> Fit:
     users = Population(levels.numbered(data.by_user), of_users, USERS, rank, generator, run)
     items = Population(levels.numbered(data.by_item), of_items, ITEMS, rank, generator, run)
     noise, noises = TYPICAL_NOISE, list[float]()
-    average = Average(users.counts, items.counts)
+    average = Average(users.shares, items.shares)
 
     def model() -> FactorModel:
         typical = float(np.mean(noises))
@@ -88,11 +88,17 @@ def _choose_rank(data: Dataset) -> int:
     given = np.diff(data.by_user.starts)[data.ratings.sources]
     received = np.diff(data.by_item.starts)[data.ratings.targets]
     strips = round(np.sqrt(np.minimum(given, received)).mean() * STRIPS_PER_ROOT_RATING)
-    narrowest = NARROWEST_IF_SMALL if len(given) < SMALL_DATA else LANES
+    narrowest = NARROWEST_IF_SMALL if _sweep_cost(data) < SMALL_DATA else LANES
     return int(np.clip(strips * LANES, narrowest, WIDEST)) - 2  # both biases take a column too
 
 
 def _choose_sweeps(data: Dataset) -> int:
     """More for less data, where they cost little, but not for so little that they gain nothing."""
-    count = len(data.ratings.values)
-    return int(np.clip(min(RATINGS_TO_VISIT / count, count / 10), FEWEST_SWEEPS, MOST_SWEEPS))
+    wanted = min(CHAIN_COST / _sweep_cost(data), len(data.ratings.values) / 10)
+    return int(np.clip(wanted, FEWEST_SWEEPS, MOST_SWEEPS))
+
+
+def _sweep_cost(data: Dataset) -> float:
+    """In ratings. Users, items and edges cost time even where nothing is rated."""
+    rows = data.user_count + data.item_count
+    return len(data.ratings.values) + 2 * rows + len(data.trust.values) / 4

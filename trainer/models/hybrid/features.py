@@ -31,8 +31,8 @@ def revised(variances: Floats, moments: Floats, guess: Floats, strength: float) 
     from the prior, which on sparse data is nearly everything, and so would stay where it started.
     """
     shares, squares = moments
-    estimate: Floats = (squares + strength * guess) / (shares + strength)
-    return np.sqrt(variances * estimate)
+    estimate = (squares + strength * guess) / (shares + strength)
+    return np.sqrt(variances * estimate, out=np.empty_like(variances))
 
 
 class Features:

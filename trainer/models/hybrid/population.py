@@ -42,6 +42,7 @@ class Population:
         run: Run,
     ) -> None:
         self.counts = np.diff(ratings.starts)
+        self.shares = (self.counts / self.counts.sum()).astype(np.float32)  # of all ratings
         self._temperament, self._generator, self._threads = temperament, generator, run.threads
         self._shards = run.shard(ratings)
         self._order = rank + 2
@@ -92,7 +93,9 @@ class Population:
         )
         if adapt:
             self.features.adapt(feature_moments)
-            self._variances = revised(self._variances, sum(moments), self._guess, IMAGINED_ROWS)
+            self._variances = revised(
+                self._variances, np.sum(moments, axis=0), self._guess, IMAGINED_ROWS
+            )
         self._trait_total[:, 0] += self._traits[:, SCALE]
         self._sweeps += 1
         return self._draw_noise(np.concatenate(errors))
@@ -117,19 +120,20 @@ class Population:
 
     def centred_means(self) -> Floats:
         """Of the sweeps since the last summary, less those of the typical member."""
-        means = self._mean_total / self._sweeps
-        return means - (self.counts / self.counts.sum()).astype(np.float32) @ means
+        means = self._mean_total / np.float32(self._sweeps)
+        means -= self.shares @ means
+        return means
 
     def take_summary(self, other: "Population") -> Summary:
         """The mean of the sweeps since the last call."""
         used = slice(1, self._order)
-        squares = other.counts.astype(np.float32) @ other.as_partners()[:, used] ** 2
+        sweeps = np.float32(self._sweeps)
         summary = Summary(
-            self._mean_total[:, used] / self._sweeps,
-            self.features.take_totals()[:, used] / self._sweeps,
+            self._mean_total[:, used] / sweeps,
+            self.features.take_totals()[:, used] / sweeps,
             np.diag(self._variances[used]),
-            self._trait_total / self._sweeps,
-            self._variances[used] * squares / int(self.counts.sum()),
+            self._trait_total / sweeps,
+            self._variances[used] * (other.shares @ other.as_partners()[:, used] ** 2),
         )
         self._mean_total.fill(0)
         self._trait_total.fill(0)
