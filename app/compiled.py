@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,6 +28,14 @@ def inner(function: Function) -> Function:
     return _compile(function, inline=True)
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads a kernel without first loading the whole compiler, which is a quarter of start-up."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
 def _compile(function: Function, *, inline: bool) -> Function:
     # numba names cache files by qualname and misses edits to callees in other files.
     function.__qualname__ += f"_{_source_digest(function)}"
@@ -39,7 +49,7 @@ def _compile(function: Function, *, inline: bool) -> Function:
     )(function)
     if not inline:
         with suppress(RuntimeError):  # nowhere is writable, so compile in every process
-            compiled.enable_caching()
+            compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
 
 
