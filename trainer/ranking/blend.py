@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.arrays import Floats
+from app.arrays import Flags, Floats
 from app.engine.ranking.signals import SIGNAL_COUNT, fixed_blend
 from trainer.ranking.examples import Examples
 from trainer.run import Run
@@ -10,11 +10,11 @@ from trainer.run import Run
 FEWEST_LISTS = 150  # under this, the fixed blend serves
 HIDDEN_UNITS = 32
 LISTS_PER_STEP = 32
-PASSES = 8
+PASSES = 12
 MOST_STEPS = 2000
 LEARNING_RATE = 0.01
 LINEAR_PENALTY = 10.0
-HIDDEN_PENALTY = 10.0
+HIDDEN_PENALTY = 6.0
 
 
 def fit_blend(examples: Examples, run: Run) -> Floats:
@@ -66,7 +66,7 @@ def fit_blend(examples: Examples, run: Run) -> Floats:
     return blend
 
 
-def _slope(blend: Floats, inputs: Floats, targets: Floats, present: Floats) -> Floats:
+def _slope(blend: Floats, inputs: Floats, targets: Floats, present: Flags) -> Floats:
     """The gradient of the mean cross-entropy of the lists."""
     weights, offsets, outputs = blend[:, :SIGNAL_COUNT], blend[:, SIGNAL_COUNT], blend[:, -1].copy()
     outputs[0] = 1

@@ -91,7 +91,7 @@ def _build_lists(
         examples.present[at, : len(items)] = True
         is_liked[wanted] = False
     useful = examples.liked.any(axis=1)
-    return Examples(*(column[useful] for column in examples))
+    return Examples(examples.signals[useful], examples.liked[useful], examples.present[useful])
 
 
 def _columns(rows: Rows, row: int) -> Ints:

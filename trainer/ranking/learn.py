@@ -7,24 +7,23 @@ from app.arrays import Floats, Ints
 from app.engine.dataset import Dataset
 from app.engine.factors import FactorModel, make_model, make_side
 from app.engine.ranking import Ranker, untrained_ranker
-from trainer.evaluation.splits import Holdout, random_split
+from trainer.evaluation.splits import Holdout, random_split, time_split
 from trainer.ranking.blend import fit_blend
 from trainer.ranking.examples import collect_examples, join_examples
-from trainer.ranking.tables import fit_tables
+from trainer.ranking.tables import fit_tables, has_real_times
 from trainer.run import Run
 
 USER_LIMIT = 16_000
-# A small community's one split holds too few likes, so further ones are cut from its training part.
-EXTRA_SPLIT_LIMIT = 4
-EXTRA_SPLIT_RATINGS = 400_000  # in all of them together
-EXTRA_SPLIT_SHARE = 0.15
+FURTHER_SPLIT_LIMIT = 4
+FURTHER_SPLIT_RATINGS = 400_000  # in all of them together
+FURTHER_SPLIT_SHARE = 0.15
+TIME_SPLIT_SHARE = 0.1
 
 
 def learn_ranker(split: Holdout, split_model: FactorModel, run: Run) -> Ranker:
     """A ranker that serves `split.train`, with a blend that finds the likes in `split.test`."""
-    extra_count = min(EXTRA_SPLIT_RATINGS // len(split.train.ratings.values), EXTRA_SPLIT_LIMIT)
-    splits = [random_split(split.train, EXTRA_SPLIT_SHARE, seed) for seed in range(extra_count)]
-    parts, share = [], 0.8 / (extra_count + 1)
+    splits = _further_splits(split.train)
+    parts, share = [], 0.8 / (len(splits) + 1)
     # Blocks already fill the cores, and threaded BLAS would make the bits depend on their number.
     with threadpool_limits(1, "blas"):
         for done, part in enumerate([*splits, split]):
@@ -33,6 +32,18 @@ def learn_ranker(split: Holdout, split_model: FactorModel, run: Run) -> Ranker:
             model = split_model if part is split else _means_only(part.train)
             parts.append(collect_examples(ranker, model, part, USER_LIMIT, step.part(0.6, 1)))
         return ranker._replace(blend=fit_blend(join_examples(parts), run.part(0.8, 1)))
+
+
+def _further_splits(data: Dataset) -> list[Holdout]:
+    """One split of a small community holds too few likes, and only one by time shows trends."""
+    count = min(FURTHER_SPLIT_RATINGS // len(data.ratings.values), FURTHER_SPLIT_LIMIT)
+    if not has_real_times(data):
+        return [random_split(data, FURTHER_SPLIT_SHARE, seed) for seed in range(count)]
+    splits: list[Holdout] = []
+    while len(splits) < max(count, 1) and has_real_times(data):
+        splits.append(time_split(data, TIME_SPLIT_SHARE))
+        data = splits[-1].train
+    return splits
 
 
 def _means_only(data: Dataset) -> FactorModel:

@@ -7,7 +7,8 @@ from app.arrays import Floats, Ints
 from app.compiled import kernel
 
 PENALTY_PER_RATING = 1.0  # acts as dropout, so popular items do not just copy each other
-FLAT_PENALTY_PER_ROOT = 10.0
+FLAT_PENALTY_PER_ROOT = 10.0  # of the mean number of ratings
+LEAST_PENALTY = 50.0
 
 
 def fit_pulls(interests: sparse.csr_array) -> tuple[Floats, Floats]:
@@ -20,7 +21,9 @@ def fit_pulls(interests: sparse.csr_array) -> tuple[Floats, Floats]:
     )
     counts = gram.diagonal().copy()
     diagonal = (
-        counts * (1 + PENALTY_PER_RATING) + FLAT_PENALTY_PER_ROOT * np.sqrt(counts.mean() + 1) + 50
+        counts * (1 + PENALTY_PER_RATING)
+        + FLAT_PENALTY_PER_ROOT * np.sqrt(counts.mean() + 1)
+        + LEAST_PENALTY
     )
     np.fill_diagonal(gram, diagonal)
     # The transpose is in Fortran order, which lets LAPACK work in place.

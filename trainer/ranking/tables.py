@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from app.arrays import Ints, Longs
+from app.arrays import Doubles, Ints, Longs
 from app.engine.dataset import Dataset
 from app.engine.ranking import signals as signal
 from app.engine.ranking.history import FULL_INTEREST
@@ -16,6 +16,9 @@ from trainer.run import Run
 
 VECTOR_LIMIT = 80_000  # for items, and again for people
 NOTABLE_USER_COUNT = 2000
+MICROSECONDS_PER_DAY = 86_400_000_000
+FEWEST_DAYS = 14
+TREND_HALF_LIFE = 0.05  # as a share of all ratings, so that it suits any pace
 
 
 def fit_tables(ranker: Ranker, data: Dataset, run: Run) -> Ranker:
@@ -51,6 +54,8 @@ def fit_tables(ranker: Ranker, data: Dataset, run: Run) -> Ranker:
     traits[signal.PREDICTABILITY, :head_size] = predictability
     traits[signal.LIKED_SHARE] = (likes.sum(axis=0) + 2) / (rater_counts[popular[:shared]] + 4)
     traits[signal.VECTOR_LENGTH] = np.linalg.norm(vectors[:shared], axis=1)
+    if has_real_times(data):
+        traits[signal.TREND] = _trends(data)[popular[:shared]]
     followers = np.bincount(data.trust.targets, minlength=data.user_count)
     notable = np.lexsort((-history_lengths, -followers))[:NOTABLE_USER_COUNT]
     run.report(1.0)
@@ -69,6 +74,25 @@ def fit_tables(ranker: Ranker, data: Dataset, run: Run) -> Ranker:
         ),
         notable_users=notable.astype(np.int32),
     )
+
+
+def has_real_times(data: Dataset) -> bool:
+    """Ratings stamped only by their import all fall within a moment or a few."""
+    if data.times is None:
+        return False
+    return len(np.unique(data.times // MICROSECONDS_PER_DAY)) >= FEWEST_DAYS
+
+
+def _trends(data: Dataset) -> Doubles:
+    """The log of each item's recent ratings over what its lifetime count would lead to expect."""
+    assert data.times is not None
+    _, moments, sizes = np.unique(data.times, return_inverse=True, return_counts=True)
+    newer_share = 1 - np.cumsum(sizes)[moments] / len(moments)
+    recency = 0.5 ** (newer_share / TREND_HALF_LIFE)
+    recent = np.bincount(data.ratings.targets, recency, data.item_count)
+    expected = np.bincount(data.ratings.targets, minlength=data.item_count) * recency.mean()
+    trends: Doubles = np.log((recent + 0.2) / (expected + 0.2))
+    return trends
 
 
 def _co_rater_steps(rater_counts: Longs, user_count: int) -> int:

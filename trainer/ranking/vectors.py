@@ -13,12 +13,20 @@ from trainer.run import Run
 from trainer.workers import Block
 
 EPOCHS = 6
+CONFIDENCE_PER_ROOT = 0.6  # of the number of cells for each rating
+MOST_CONFIDENCE = 80
+NOISE_PENALTY = 0.55
 
 
 def choose_confidence(interests: sparse.csr_array) -> float:
     """The emptier the matrix, the less an absent rating says."""
     users = np.count_nonzero(np.diff(interests.indptr))
-    return float(min(0.6 * np.sqrt(users * interests.shape[1] / max(interests.nnz, 1)), 80))
+    return float(
+        min(
+            CONFIDENCE_PER_ROOT * np.sqrt(users * interests.shape[1] / max(interests.nnz, 1)),
+            MOST_CONFIDENCE,
+        )
+    )
 
 
 def fit_vectors(matrix: sparse.csr_array, confidence: float, run: Run) -> Floats:
@@ -28,7 +36,7 @@ def fit_vectors(matrix: sparse.csr_array, confidence: float, run: Run) -> Floats
         return np.zeros((matrix.shape[1], RANK), np.float32)
     # A random matrix with these sums has singular values up to `noise`; the penalty follows it.
     noise = sum(np.sqrt(matrix.sum() / length) for length in matrix.shape)
-    penalty = 0.55 * (1 + confidence) * float(noise)
+    penalty = NOISE_PENALTY * (1 + confidence) * float(noise)
     by_user, by_column = (
         run.threads.shard(_rows(matrix)),
         run.threads.shard(_rows(matrix.T.tocsr())),

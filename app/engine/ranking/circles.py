@@ -13,7 +13,7 @@ from app.engine.ranking.signals import (
     FRIENDS_OF_FRIENDS,
     TRUSTEES,
 )
-from app.engine.ranking.steps import borrow_row, step
+from app.engine.ranking.steps import borrow_row, step, whole
 from app.engine.ranking.tally import clear, enter, find, largest, rough_order
 from app.engine.ranking.workspace import (
     FRIEND_STEPS,
@@ -28,7 +28,7 @@ VOTERS_PER_CIRCLE = 60
 @step
 def find_people(work: Work, graph: Graph, user: int, co_rater_steps: int, slots: Longs) -> None:
     """Fill in the people, and [circle, person] how strongly each is tied to the user."""
-    people, ties, count = work.people[:], work.ties, np.int64(0)
+    people, ties, count = work.people[:], work.ties, whole(0)
     stamp = work.stamp
     for circle in range(CIRCLE_COUNT):
         clear(ties[circle, : work.people_count])
@@ -46,14 +46,14 @@ def find_people(work: Work, graph: Graph, user: int, co_rater_steps: int, slots:
         # Short rows first: sharing a rare item or a choosy friend says the most.
         shares = work.weights[: len(sources)]
         for at in range(len(sources)):
-            length = len(borrow_row(graph, relation, np.int64(sources[at]))[0])
+            length = len(borrow_row(graph, relation, whole(sources[at]))[0])
             shares[at] = weights[at] / np.sqrt(np.float32(length + 5))
         rough_order(work, shares)
         for place in range(len(sources)):
             share = shares[work.order[place]]
             if steps == 0 or share == 0:
                 break
-            met, values = borrow_row(graph, relation, np.int64(sources[work.order[place]]))
+            met, values = borrow_row(graph, relation, whole(sources[work.order[place]]))
             length = min(len(met), steps)
             steps -= length
             for entry in range(length):
@@ -62,7 +62,7 @@ def find_people(work: Work, graph: Graph, user: int, co_rater_steps: int, slots:
                 ties[circle, np.uint32(slot)] += share * strength
 
     for slot in range(count):
-        length = len(borrow_row(graph, RATED, np.int64(people[slot]))[0])
+        length = len(borrow_row(graph, RATED, whole(people[slot]))[0])
         # Someone who rates everything says little by rating this.
         focus = np.float32(people[slot] != user and length > 0) / np.sqrt(np.float32(length + 10))
         if slot < friend_count:
@@ -76,7 +76,7 @@ def find_people(work: Work, graph: Graph, user: int, co_rater_steps: int, slots:
 @step
 def count_votes(work: Work, graph: Graph, user: int, co_rater_steps: int, slots: Longs) -> None:
     """Fill in what the closest people rated, and [circle, item] the votes for it."""
-    voted, votes, ties, count = work.voted[:], work.votes, work.ties, np.int64(0)
+    voted, votes, ties, count = work.voted[:], work.votes, work.ties, whole(0)
     stamp = work.stamp
     for circle in range(CIRCLE_COUNT):
         clear(votes[circle, : work.voted_count])
@@ -94,7 +94,7 @@ def count_votes(work: Work, graph: Graph, user: int, co_rater_steps: int, slots:
             if has_voted[person]:
                 continue
             has_voted[person] = 1
-            rated, ratings = borrow_row(graph, RATED, np.int64(work.people[person]))
+            rated, ratings = borrow_row(graph, RATED, whole(work.people[person]))
             first = max(len(rated) - VOTES_PER_PERSON, 0)
             length = len(rated) - first
             steps -= length

@@ -38,7 +38,7 @@ from app.engine.ranking.signals import (
     VOTE_SHARES,
     VOTES,
 )
-from app.engine.ranking.steps import borrow_row, small_step, step
+from app.engine.ranking.steps import borrow_row, small_step, step, whole
 from app.engine.ranking.tally import clear, find
 from app.engine.ranking.taste import place_of
 from app.engine.ranking.workspace import BATCH_SIZE, LEANINGS, RANK, VOTED, Work
@@ -72,7 +72,7 @@ def describe_standing(
     trustee_count = np.log(1.0 + work.trustee_count)
     follower_count = np.log(1.0 + work.friend_count - work.trustee_count)
     for at in range(len(items)):
-        raters = rater_count(graph, items[at])
+        raters = rater_count(graph, whole(items[at]))
         item_mean = (graph.item_totals[items[at]] + PRIOR_RATINGS * mean) / (raters + PRIOR_RATINGS)
         expected = approval(work, predicted[at])
         margin = (expected - LIKE_THRESHOLD) / spread
@@ -99,7 +99,7 @@ def describe_votes(work: Work, graph: Graph, slots: Longs, items: Ints, signals:
             signals[VOTES + circle, at] = np.sqrt(votes)
             signals[VOTE_SHARES + circle, at] = votes * work.vote_units[circle]
         if work.category_count:
-            own = borrow_row(graph, CATEGORIES, np.int64(items[at]))[0]
+            own = borrow_row(graph, CATEGORIES, whole(items[at]))[0]
             for category in own:
                 slot = find(work.stamp, slots[LEANINGS], work.category_count, category)
                 signals[CATEGORY_MATCH, at] += work.leanings[slot] / np.sqrt(np.float32(len(own)))
@@ -111,7 +111,7 @@ def describe_taste(work: Work, ranker: Ranker, items: Ints, signals: Floats) -> 
     for k in range(RANK):
         squares += taste[k] * taste[k]
     for at in range(len(items)):
-        place = place_of(ranker.item_places, items[at], ranker.item_vector_count)
+        place = place_of(ranker.item_places, whole(items[at]), ranker.item_vector_count)
         if place < 0:
             continue
         for trait in range(TRAIT_COUNT):
@@ -133,7 +133,7 @@ def describe_pulls(work: Work, ranker: Ranker, items: Ints, signals: Floats) -> 
     head, size, unit = ranker.head, ranker.head.shape[1], work.pull_unit
     places, columns, sums, count = work.rows, work.order, work.sums, 0
     for at in range(len(items)):
-        places[count], columns[count] = place_of(ranker.item_places, items[at], size), at
+        places[count], columns[count] = place_of(ranker.item_places, whole(items[at]), size), at
         count += places[count] >= 0
         if count < BATCH_SIZE and at < len(items) - 1:
             continue
@@ -142,7 +142,7 @@ def describe_pulls(work: Work, ranker: Ranker, items: Ints, signals: Floats) -> 
         pulls, stars, rare, peak, likes = sums[0], sums[1], sums[2], sums[3], sums[4]
         all_interest = all_rarity = np.float32(1e-6)
         for entry in range(work.rated_count):
-            source = place_of(ranker.item_places, work.rated[entry], size)
+            source = place_of(ranker.item_places, whole(work.rated[entry]), size)
             if source < 0:
                 continue
             scale, interest = ranker.head_scales[source], work.interests[entry]

@@ -4,7 +4,7 @@ import numpy as np
 
 from app.arrays import Longs
 from app.engine.graph import CATEGORIES, RATED, RATERS, TRUSTED_BY, TRUSTS, Graph
-from app.engine.ranking.steps import borrow_row, small_step, step
+from app.engine.ranking.steps import borrow_row, small_step, step, whole
 from app.engine.ranking.tally import enter
 from app.engine.ranking.workspace import CATEGORY_LIMIT, FRIEND_LIMIT, HISTORY_LIMIT, Work
 
@@ -24,7 +24,7 @@ def interest(approved: np.float32) -> np.float32:
 
 @small_step
 def rater_count(graph: Graph, item: int) -> int:
-    return len(borrow_row(graph, RATERS, np.int64(item))[0])
+    return len(borrow_row(graph, RATERS, item)[0])
 
 
 @step
@@ -37,7 +37,7 @@ def read_history(work: Work, graph: Graph, user: int, seed: int) -> None:
         work.rated[at] = seed if seed >= 0 else rated[entry]
         work.approvals[at] = np.float32(1) if seed >= 0 else approval(work, ratings[entry])
         work.interests[at] = interest(work.approvals[at])
-        work.rater_counts[at] = rater_count(graph, work.rated[at])
+        work.rater_counts[at] = rater_count(graph, whole(work.rated[at]))
 
     known = 0
     for relation in (TRUSTS, TRUSTED_BY):
@@ -53,10 +53,10 @@ def read_history(work: Work, graph: Graph, user: int, seed: int) -> None:
 
 @step
 def read_leanings(work: Work, graph: Graph, slots: Longs) -> None:
-    categories, leanings, count = work.categories[:], work.leanings, np.int64(0)
+    categories, leanings, count = work.categories[:], work.leanings, whole(0)
     leanings[0] = 0
     for at in range(work.rated_count):
-        for category in borrow_row(graph, CATEGORIES, np.int64(work.rated[at]))[0]:
+        for category in borrow_row(graph, CATEGORIES, whole(work.rated[at]))[0]:
             if count < CATEGORY_LIMIT:
                 slot, count = enter(work.stamp, slots, categories, count, category)
                 leanings[slot] += work.interests[at] * work.approvals[at]

@@ -29,14 +29,14 @@ from app.engine.ranking.signals import (
     TRUSTEES,
     VOTE_SHARES,
 )
-from app.engine.ranking.steps import step
+from app.engine.ranking.steps import step, whole
 from app.engine.ranking.taste import read_taste, score_head
 from app.engine.ranking.workspace import BARRED, LEANINGS, PEOPLE, POOL_LIMIT, VOTED, Work
 
 # These stand outside the learned blend, so that no data can talk it out of them.
 DISLIKED_BELOW = 0.62  # as approval: just under three stars out of five
 DISLIKE_PENALTY = 20.0
-UNRATED_BONUS = 2.0
+UNRATED_BONUS = 1.0
 TRUST_BONUS = 0.3
 NOVELTY_PENALTY = 1.5
 
@@ -82,7 +82,7 @@ def rank_items(
     if has_candidates:
         offer(work, graph, shortlist, candidates, len(items), not has_candidates)
     else:
-        fill_shortlist(work, graph, shortlist, ranker.popular, ranker.head.shape[1], novelty)
+        fill_shortlist(work, graph, shortlist, ranker, novelty)
 
     items, scores, predicted, signals = (
         items[: work.taken_count],
@@ -92,7 +92,7 @@ def rank_items(
     )
     opinion = user_vector(model, graph, user)
     for at in range(len(items)):
-        qualities = item_vector(model, graph, np.int64(items[at]))
+        qualities = item_vector(model, graph, whole(items[at]))
         scores[at] = predicted[at] = expected_rating(model, opinion, qualities)
     if not by_predicted_rating:
         describe_standing(work, graph, model.mean, items, predicted, signals)
@@ -100,6 +100,7 @@ def rank_items(
         describe_taste(work, ranker, items, signals)
         describe_pulls(work, ranker, items, signals)
         _blend(ranker.blend, signals, novelty, scores)
+        _lift_unrated(signals, scores[: len(items)])
     return _best_first(items, scores, best), work.rated_count + work.friend_count > 0
 
 
@@ -126,6 +127,22 @@ def _blend(blend: Floats, signals: Floats, novelty: float, scores: Floats) -> No
             for signal in range(SIGNAL_COUNT):
                 total += weights[signal] * signals[signal, at]
             scores[at] += output * total if total > 0 or unit == 0 else np.float32(0)
+
+
+@step
+def _lift_unrated(signals: Floats, scores: Floats) -> None:
+    """An item that nobody has rated would never be seen, so its categories place it mid-list."""
+    total = squares = 0.0
+    for score in scores:
+        total += score
+        squares += score * score
+    mean = total / len(scores)
+    deviation = np.sqrt(max(squares / len(scores) - mean * mean, 0.0))
+    for at in range(len(scores)):
+        match = signals[CATEGORY_MATCH, at]
+        is_welcome = match > 0 and signals[PREDICTED_APPROVAL, at] >= DISLIKED_BELOW
+        if signals[POPULARITY, at] == 0 and is_welcome:
+            scores[at] = max(float(scores[at]), mean + deviation * (2 * match - 1.5))
 
 
 @step

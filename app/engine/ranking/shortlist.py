@@ -7,10 +7,17 @@ import numpy as np
 from app.arrays import Ints, Longs
 from app.engine.graph import CATEGORIES, DISMISSED, MEMBERS, RATED, Graph
 from app.engine.ranking.history import rater_count
-from app.engine.ranking.signals import CLOSE_FRIENDS, CO_RATERS, FRIENDS_OF_FRIENDS
-from app.engine.ranking.steps import borrow_row, step
+from app.engine.ranking.ranker import Ranker
+from app.engine.ranking.signals import (
+    CLOSE_FRIENDS,
+    CO_RATERS,
+    FRIENDS_OF_FRIENDS,
+    LIKED_SHARE,
+    TRAITS,
+)
+from app.engine.ranking.steps import borrow_row, flag, step, whole
 from app.engine.ranking.tally import rough_order
-from app.engine.ranking.workspace import POOL_LIMIT, Work
+from app.engine.ranking.workspace import CO_RATER_STEPS, POOL_LIMIT, Work
 
 VOTED_SHARE = 0.35  # of a shortlist, for what the people around the user rated
 NEWCOMER_COUNT = 4  # for items newer than the training, and for each favourite category
@@ -58,7 +65,7 @@ def offer(
     for at in range(len(pool)):
         if work.taken_count >= stop:
             break
-        item = np.int64(pool[work.order[at] if by_promise else at])
+        item = whole(pool[work.order[at] if by_promise else at])
         if _is_eligible(work, graph, shortlist, item):
             shortlist.marks[item], shortlist.items[work.taken_count] = work.stamp, item
             work.taken_count += 1
@@ -66,11 +73,12 @@ def offer(
 
 @step
 def fill_shortlist(
-    work: Work, graph: Graph, shortlist: Shortlist, popular: Ints, head_size: int, novelty: float
+    work: Work, graph: Graph, shortlist: Shortlist, ranker: Ranker, novelty: float
 ) -> None:
     """Draw on the likeliest sources first, and on the rest only while there is room."""
     size, promise = len(shortlist.items), work.promise
-    by_promise, in_order = np.bool_(True), np.bool_(False)  # literals would compile `offer` twice
+    popular, head_size = ranker.popular, ranker.head.shape[1]
+    by_promise, in_order = flag(True), flag(False)
     members = borrow_row(graph, MEMBERS, shortlist.category)[0]
     is_narrow = shortlist.category >= 0 and len(members) <= size
     if not is_narrow:
@@ -82,10 +90,11 @@ def fill_shortlist(
                 + votes[FRIENDS_OF_FRIENDS, at] * units[FRIENDS_OF_FRIENDS]
             )
         voted = work.voted[: work.voted_count]
-        offer(work, graph, shortlist, voted, int(VOTED_SHARE * size), by_promise)
+        worth = 1.0 if work.friend_count else ranker.co_rater_steps / CO_RATER_STEPS
+        offer(work, graph, shortlist, voted, int(VOTED_SHARE * worth * size), by_promise)
 
         unrated = work.pool[: _pool_unrated(work, graph)]
-        quota = np.int64(NEWCOMER_COUNT)
+        quota = whole(NEWCOMER_COUNT)
         offer(work, graph, shortlist, unrated, 2 * quota, by_promise)
         newest = min(len(popular) + SCAN_LIMIT, len(graph.listable))
         newer = work.pool[
@@ -97,7 +106,8 @@ def fill_shortlist(
             personal = work.matches[place] * work.match_unit + work.pulls[place] * work.pull_unit
             obscurity = np.float32(place + 20) / np.float32(100)
             lean = np.float32(1 - novelty) + np.float32(novelty) * obscurity
-            promise[place] = (personal + np.float32(0.02) / obscurity) * lean
+            liked = ranker.traits[place, LIKED_SHARE - TRAITS] + np.float32(0.2)
+            promise[place] = (personal + np.float32(0.02) / obscurity) * lean * liked
         offer(work, graph, shortlist, popular[:head_size], size, by_promise)
 
     if shortlist.category < 0:
@@ -116,9 +126,9 @@ def _pool_unrated(work: Work, graph: Graph) -> int:
     count = 0
     for place in range(min(work.category_count, FAVOURITE_CATEGORIES)):
         favourite = work.order[place]
-        members = borrow_row(graph, MEMBERS, np.int64(work.categories[favourite]))[0]
+        members = borrow_row(graph, MEMBERS, whole(work.categories[favourite]))[0]
         for age in range(min(len(members), LATEST_MEMBERS)):
-            item = members[len(members) - 1 - age]
+            item = whole(members[len(members) - 1 - age])
             work.pool[count], work.promise[count] = item, work.leanings[favourite]
             count += rater_count(graph, item) == 0
     return count
@@ -131,8 +141,8 @@ def _pool_supported(
     """The eligible of `items[first:last]`, or with no items of those rows, by their approval."""
     pool, promise, count, floor = work.pool, work.promise, 0, -1.0
     for at in range(first, last):
-        item = np.int32(items[at] if len(items) else at)
-        if not _is_eligible(work, graph, shortlist, np.int64(item)):
+        item = whole(items[at] if len(items) else at)
+        if not _is_eligible(work, graph, shortlist, item):
             continue
         raters = rater_count(graph, item)
         approvals = (graph.item_totals[item] - raters * work.origin) * work.slope

@@ -10,6 +10,7 @@ from app.engine.patching import read_row
 from app.engine.ranking import signals as signal
 from app.engine.ranking.lists import NO_ROWS, Query, rank
 from app.engine.ranking.ranker import Ranker
+from app.engine.ranking.steps import whole
 from app.engine.ranking.workspace import workspace
 
 # What a user who likes one item alone would be shown, with popularity mostly taken back out.
@@ -92,7 +93,7 @@ def _agreements(graph: Graph, user: int, people: Ints, mean: float) -> Floats:
     items, ratings = row(graph, RATED, user)
     scores = np.empty(len(people), np.float32)
     for at in range(len(people)):
-        person = np.int64(people[at])
+        person = whole(people[at])
         others, opinions = row(graph, RATED, person)
         total, own, theirs = (
             0.0,

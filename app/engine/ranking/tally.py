@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.arrays import Floats, Ints, Longs
-from app.engine.ranking.steps import small_step, step
+from app.engine.ranking.steps import small_step, step, whole
 from app.engine.ranking.workspace import BUCKET_COUNT, Work
 
 BUCKET_SHIFT = 17  # keeps 6 bits of a float's fraction, so a bucket is about 1% wide
@@ -13,7 +13,7 @@ BUCKET_SHIFT = 17  # keeps 6 bits of a float's fraction, so a bucket is about 1%
 def find(stamp: int, slots: Longs, count: int, row: int) -> int:
     """The slot of a row among the `count` that this request entered, or else `count`."""
     slot = slots[np.uint32(row)] - stamp  # negative, so huge when unsigned, if it is an old one
-    return int(np.int64(min(np.uint64(slot), np.uint64(count))))
+    return whole(min(np.uint64(slot), np.uint64(count)))
 
 
 @small_step
@@ -52,10 +52,10 @@ def rough_order(work: Work, scores: Floats) -> None:
     count = 0
     for passed in range(len(scores)):
         at = np.uint32(len(scores) - 1 - passed)
-        bucket = (top - np.float32(scores[at]).view(np.int32)) >> BUCKET_SHIFT
-        leaders[np.uint32(count)], buckets[np.uint32(count)] = at, bucket
+        depth = (top - np.float32(scores[at]).view(np.int32)) >> BUCKET_SHIFT
+        leaders[np.uint32(count)], buckets[np.uint32(count)] = at, depth
         order[np.uint32(at + count)] = at
-        count += (bucket < BUCKET_COUNT) & (scores[at] > 0)
+        count += (depth < BUCKET_COUNT) & (scores[at] > 0)
     for bucket in range(BUCKET_COUNT):
         starts[bucket] = 0
     for leader in range(count):

@@ -4,7 +4,7 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.engine.ranking.ranker import Ranker
-from app.engine.ranking.steps import small_step, step
+from app.engine.ranking.steps import small_step, step, whole
 from app.engine.ranking.tally import clear, largest
 from app.engine.ranking.workspace import Work
 
@@ -62,11 +62,11 @@ def place_of(places: Ints, index: int, limit: int) -> int:
 def read_taste(work: Work, ranker: Ranker, user: int) -> None:
     rows, weights, friends, count = work.rows, work.weights, work.friend_count, 0
     for at in range(work.rated_count):
-        rows[count] = place_of(ranker.item_places, work.rated[at], ranker.item_vector_count)
+        rows[count] = place_of(ranker.item_places, whole(work.rated[at]), ranker.item_vector_count)
         weights[count] = work.interests[at]
         count += rows[count] >= 0 and weights[count] > 0
     for at in range(friends + (friends > 0)):
-        person = work.friends[at] if at < friends else np.int32(user)
+        person = whole(work.friends[at] if at < friends else user)
         rows[count] = place_of(ranker.person_places, person, len(ranker.vectors))
         weights[count] = FRIEND_WEIGHT * work.friend_weights[at] if at < friends else SELF_WEIGHT
         count += rows[count] >= 0
@@ -83,7 +83,7 @@ def read_taste(work: Work, ranker: Ranker, user: int) -> None:
 @step
 def score_head(work: Work, ranker: Ranker) -> None:
     """Each head item's match with the taste, and the pull on it; both are 0 for rated items."""
-    rows, weights, size, count = work.rows, work.weights, ranker.head.shape[1], np.int64(0)
+    rows, weights, size, count = work.rows, work.weights, ranker.head.shape[1], whole(0)
     matches, pulls = work.matches[:size], work.pulls[:size]
     reaches = work.solver[: len(ranker.head) - 2 * size]
     for k in range(len(reaches)):
@@ -93,9 +93,9 @@ def score_head(work: Work, ranker: Ranker) -> None:
         rows[count], weights[count] = 2 * size + k, work.taste[k]
         count += reaches[k] > faint
     _sum_head_rows(work, ranker, count, matches)
-    count = np.int64(0)
+    count = whole(0)
     for at in range(work.rated_count):
-        rows[count] = place_of(ranker.item_places, work.rated[at], size)
+        rows[count] = place_of(ranker.item_places, whole(work.rated[at]), size)
         weights[count] = work.interests[at]
         count += rows[count] >= 0
     _sum_head_rows(work, ranker, count, pulls)
