@@ -9,6 +9,7 @@ from distributed import LocalCluster
 from app.errors import TrainingError
 from app.synthetic import generate
 from tests.models.planted import assert_same_bits, fit
+from tests.support import community
 from trainer.cluster import connect
 from trainer.run import Run
 
@@ -92,3 +93,21 @@ def test_an_absent_scheduler_is_named():
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         with pytest.raises(TrainingError, match="Cannot reach"), connect(address, wait_seconds=0.2):
             pass
+
+
+def test_a_job_trains_on_the_scheduler_in_the_settings(cluster, sqlite_site):
+    with sqlite_site.open_database() as database:
+        community.store_in(database)
+    tasks_before = cluster.scheduler.n_tasks
+    sqlite_site.run(
+        "train",
+        "--model",
+        "bpmf",
+        "--param",
+        "samples=1",
+        "--param",
+        "burn_in=0",
+        dask_scheduler=cluster.scheduler_address,
+    )
+    assert len(sqlite_site.artifacts()) == 1
+    assert cluster.scheduler.n_tasks > tasks_before

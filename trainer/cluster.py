@@ -35,7 +35,12 @@ def connect(address: str, wait_seconds: float = WAIT_SECONDS) -> Iterator[Worker
         raise TrainingError(f"Cannot reach the Dask scheduler at {address}: {error}") from error
     # Factors travel inside tasks by design, so that the scheduler can run a lost task again.
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-        yield _Cluster(client, wait_seconds)
+        try:
+            yield _Cluster(client, wait_seconds)
+        except RuntimeError as error:  # what a client raises once it has given up reconnecting
+            if client.status == "running":
+                raise
+            raise TrainingError(f"Lost the Dask scheduler at {address}.") from error
 
 
 class _Cluster(NamedTuple):

@@ -94,7 +94,7 @@ def _run_job(data: Dataset, folder: Path, watch: Stopwatch) -> Any:
                 import_file(database, KINDS[kind], folder / "rows.csv", ReadOptions(), data.scale)
         request_training(database, None, {})
         take_lease(database, "benchmark")
-        shelf, claimed = Shelf(settings), claim_job(database, "benchmark")
+        shelf, claimed = Shelf(database, settings), claim_job(database, "benchmark")
         assert claimed is not None
         with watch.running():
             run_job(database, settings, shelf, Threads(), Progress(claimed))

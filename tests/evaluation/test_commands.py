@@ -129,6 +129,7 @@ def test_tune_prints_a_command_whose_parameters_train_accepts(folder):
         ("evaluate ratings.csv --param bpmf.rank=3", "not evaluated"),
         ("evaluate ratings.csv --model svd --rank 0", "'rank'"),
         ("evaluate ratings.csv --compare-trust", "needs trust edges"),
+        ("evaluate ratings.csv --json nowhere/report.json", "no folder nowhere"),
         ("evaluate one.csv", "too few ratings"),
         ("tune one.csv --model svd", "too few ratings"),
         ("tune ratings.csv --model global_mean", "no parameter left"),

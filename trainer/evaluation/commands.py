@@ -4,7 +4,7 @@ import json
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -61,7 +61,7 @@ _MODEL = click.Choice(list(CONFIGS))
 @click.option(
     "--json",
     "json_file",
-    type=click.File("w", encoding="utf-8", atomic=True),
+    type=click.Path(dir_okay=False, writable=True, allow_dash=True, path_type=Path),
     help="Write every figure here; a dash is standard output.",
 )
 @click.option(
@@ -79,7 +79,7 @@ def evaluate(
     compare_trust: bool,
     order: str,
     lists: bool,
-    json_file: IO[str] | None,
+    json_file: Path | None,
     plots: Path | None,
     seed: int,
     **source: Any,
@@ -94,7 +94,10 @@ def evaluate(
     candidates = list(
         _candidates(list(dict.fromkeys(models)), params, sorted(set(ranks)), compare_trust)
     )
-    if plots is not None:  # fail before the work, not after it
+    # Fail before the work, not after it.
+    if json_file is not None and not json_file.parent.is_dir():
+        raise click.UsageError(f"--json: there is no folder {json_file.parent}.")
+    if plots is not None:
         from trainer.evaluation.plots import save_plots
 
         plots.mkdir(parents=True, exist_ok=True)
@@ -117,10 +120,10 @@ def evaluate(
             order=order if lists else None,
             curves=bool(plots or json_file),
         )
-    console = Console(stderr=json_file is not None and json_file.name == "<stdout>")
-    console.print(*tables(report))
+    Console(stderr=str(json_file) == "-").print(*tables(report))
     if json_file is not None:
-        click.echo(json.dumps(report, indent=2), json_file)
+        with click.open_file(json_file, "w", atomic=True) as file:
+            click.echo(json.dumps(report, indent=2), file)
     for path in [] if plots is None else save_plots(report, plots):
         click.echo(f"Wrote {path}", err=True)
 

@@ -39,7 +39,9 @@ def _by_history(rows: list[tuple[str, Any]], title: str, groups: str, key: str, 
 
 
 def _table(title: str, headers: list[str]) -> Table:
-    table = Table("model", title=title, title_justify="left", box=box.SIMPLE_HEAD)
+    table = Table(
+        "model", title=title, title_justify="left", box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1)
+    )
     for header in headers:
         table.add_column(header, justify="right", no_wrap=True)
     return table
