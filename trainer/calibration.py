@@ -10,13 +10,14 @@ from app.engine.foldin import solve_vector
 from app.engine.graph import RATED
 from app.engine.predict import predict
 from trainer.evaluation.splits import Holdout
-from trainer.workers import Threads
+from trainer.run import Run
 
 COVERAGE = 0.9
 FEWEST_RATINGS = 30  # with fewer, the normal percentile is the better guess
 LEAST_SPREAD = 1e-6
 BIAS_SAMPLE = 100_000
 USERS_PER_TASK = 1024
+TASKS_PER_REPORT = 32
 
 
 def calibrate(split_model: FactorModel, split: Holdout, final_model: FactorModel) -> FactorModel:
@@ -43,7 +44,7 @@ def unbiased(model: FactorModel, data: Dataset) -> FactorModel:
     return model._replace(origin=model.origin + float(np.mean(sample.values - predicted.ratings)))
 
 
-def anchored(model: FactorModel, data: Dataset, threads: Threads) -> FactorModel:
+def anchored(model: FactorModel, data: Dataset, run: Run) -> FactorModel:
     """Make a live solve of each user's unchanged ratings give back the trained vector."""
     corrections = model.users.vectors.copy()
 
@@ -51,5 +52,8 @@ def anchored(model: FactorModel, data: Dataset, threads: Threads) -> FactorModel
         for user in range(first, min(first + USERS_PER_TASK, data.user_count)):
             corrections[user] -= solve_vector(model, data.graph, RATED, user)
 
-    threads.each(correct, range(0, data.user_count, USERS_PER_TASK))
+    tasks = range(0, data.user_count, USERS_PER_TASK)
+    for at in range(0, len(tasks), TASKS_PER_REPORT):
+        run.threads.each(correct, tasks[at : at + TASKS_PER_REPORT])
+        run.report(1.0)  # so that the job can still be cancelled
     return model._replace(user_corrections=corrections)

@@ -66,7 +66,7 @@ def fit(config: HybridConfig, data: Dataset, run: Run) -> Fit:
                 noises.append(noise)
         curve.add(model if ends_stretch and noises else None)
     # Erratic raters count for less and rate lower, which leaves the chain's mean a little high.
-    final = anchored(unbiased(model(), data), data, run.threads)
+    final = anchored(unbiased(model(), data), data, run)
     return Fit(final, curve.points, {"rank": rank, "sweeps": sweeps})
 
 
