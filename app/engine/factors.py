@@ -22,7 +22,9 @@ from app.engine.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, row, row_
 FIXED_AT_ZERO = 1e12  # a prior precision for the bias of a model that has none
 BIAS_SHRINKAGE = 5.0  # imagined ratings at the global mean, where nothing better is known
 NORMAL_95TH_PERCENTILE = 1.645
-LOG_COUNT = np.int64(-1)  # a feature group of one row, which counts log(ratings) times
+# A feature group of two rows. The first counts log(ratings) times. The second is what ratings add
+# to a usual member's prior mean; `prior_mean` lends it to a newcomer, who outgrows the loan.
+LOG_COUNT = np.int64(-1)
 
 
 class Ordinal(NamedTuple):
@@ -32,6 +34,7 @@ class Ordinal(NamedTuple):
     # Not knowing a vector adds doubt / (1 + doubt_decay · ratings) to the variance of a score.
     doubt: float = 0.0
     doubt_decay: float = 0.0
+    usual_log_count: float = 0.0
 
 
 class Side(NamedTuple):

@@ -47,7 +47,10 @@ def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: in
     partners, ratings = row(graph, relation, index)
     size, count = len(side.prior_mean), len(partners)
     vector = np.empty(side.vectors.shape[1], np.float32)
-    _fill_prior_mean(vector, side, graph, index, count)
+    trained = 0
+    if 0 <= index < (len(model.user_digests) if is_user else len(model.item_counts)):
+        trained = model.user_digests[index, 2] if is_user else model.item_counts[index]
+    _fill_prior_mean(vector, side, graph, index, count, trained)
     if len(model.levels):
         doubt = side.ordinal.doubt / (1 + side.ordinal.doubt_decay * count)
         vector[size], vector[size + 1] = 1, doubt + is_user / model.noise_precision
@@ -67,14 +70,16 @@ def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: in
         targets[taken + entry] = weights[entry] * np.sqrt(followers / (len(trustees) + followers))
     refine(model, is_user, index, observed, targets, taken, vector)
     if is_user and 0 <= index < len(model.user_corrections):
-        kept = np.float32(min(count / max(model.user_digests[index, 2], 1), 1.0))
+        kept = np.float32(min(count / max(trained, 1), 1.0))
         for k in range(len(vector)):
             vector[k] += kept * model.user_corrections[index, k]
     return vector
 
 
 @spliced
-def _fill_prior_mean(mean: Floats, side: Side, graph: Graph, index: int, count: int) -> None:
+def _fill_prior_mean(
+    mean: Floats, side: Side, graph: Graph, index: int, count: int, trained: int
+) -> None:
     size = len(side.prior_mean)
     for k in range(size):
         mean[k] = side.prior_mean[k]
@@ -82,8 +87,12 @@ def _fill_prior_mean(mean: Floats, side: Side, graph: Graph, index: int, count: 
         relation, first = side.feature_groups[group, 0], side.feature_groups[group, 1]
         if relation == LOG_COUNT:
             log = np.float32(np.log(max(count, 1)))
+            # Few ratings say that one is obscure, unless one has only just arrived.
+            grown = min(log / max(side.ordinal.usual_log_count, 1e-6), 1.0)
+            repaid = np.float32(1.0 if trained and count else grown)
             for k in range(size):
                 mean[k] += log * side.feature_weights[first, k]
+                mean[k] -= repaid * side.feature_weights[first + 1, k]
             continue
         marks, values = row(graph, relation, index)
         discount = side.feature_discount if relation <= RATERS else 0.0

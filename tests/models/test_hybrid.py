@@ -85,6 +85,14 @@ def test_categories_carry_an_unrated_item_to_its_audience():
     assert errors[0] < 0.6 * errors[1]
 
 
+def test_a_new_item_is_taken_for_a_usual_one_and_not_for_an_obscure_one():
+    appeal = np.linspace(-1, 1, 150)
+    data = observe(np.tile(3 + appeal, (300, 1)), 0.1 * np.exp(2 * appeal), 0.5, STARS)
+    model = fit("hybrid", data, sweeps=100).model
+    users, unknown = np.arange(300, dtype=np.int32), np.full(300, -1, np.int32)
+    assert predict(model, data.graph, users, unknown).ratings.mean() == pytest.approx(3, abs=0.2)
+
+
 @pytest.mark.parametrize("rank", [1, 6, 7, 40])
 def test_any_rank_and_the_shortest_chain_work(rank):
     data = two_camps()

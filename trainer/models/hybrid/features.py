@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from app.arrays import Floats, Longs, Rows
+from app.arrays import Floats, Longs, Rows, row_of_each_entry
 from app.engine.factors import LOG_COUNT
 from app.engine.graph import RATERS, TRUSTED_BY, TRUSTS
 from trainer.kernels.hybrid_features import add_evidence, draw_weights
@@ -42,7 +42,7 @@ class Features:
     """
 
     def __init__(self, counts: Longs, members: Mapping[np.int64, Rows], guess: Floats) -> None:
-        """`members[relation]` lists, for each feature, the rows that it marks."""
+        """`members[relation]` lists the rows that each feature marks. Ratings come first."""
         logs = np.log(np.maximum(counts, 1))
         self._typical_log = float(np.average(logs, weights=counts))
         self._relations = [LOG_COUNT, *members]
@@ -53,6 +53,9 @@ class Features:
             *(_with_shares(relation, rows, len(counts)) for relation, rows in members.items()),
         ]
         lengths = [np.diff(rows.starts) for rows in groups]
+        self.usual_log = float(logs[counts > 0].mean())
+        marked = np.bincount(row_of_each_entry(groups[2]), groups[2].values, len(lengths[2]))
+        self._usual_marks = (marked / np.count_nonzero(counts)).astype(np.float32)
         self._group_starts = np.cumsum([0, *map(len, lengths)])
         self._rows = Rows(
             np.cumsum(np.concatenate([[0], *lengths])),
@@ -121,11 +124,13 @@ class Features:
         self._totals.fill(0)
         return totals
 
-    def split(self, weights: Floats) -> tuple[Floats, list[tuple[np.int64, Floats]]]:
-        """One row of weights a feature, as the prior mean and the groups of a `Side`."""
-        constant, *groups = np.split(weights, self._group_starts[1:-1])
-        mean = constant[0] - self._typical_log * groups[0][0]
-        return mean, list(zip(self._relations, groups, strict=True))
+    def split(self, weights: Floats) -> tuple[Floats, Floats, list[tuple[np.int64, Floats]]]:
+        """From one row of weights a feature: a `Side`'s prior mean, the loan in it, and groups."""
+        constant, per_log, *groups = np.split(weights, self._group_starts[1:-1])
+        loan = self.usual_log * per_log[0] + self._usual_marks @ groups[0]
+        mean = constant[0] - self._typical_log * per_log[0] + loan
+        groups = [np.vstack([per_log, loan]), *groups]
+        return mean, loan, list(zip(self._relations, groups, strict=True))
 
 
 def _with_shares(relation: np.int64, members: Rows, row_count: int) -> Rows:

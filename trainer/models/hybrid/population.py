@@ -146,10 +146,12 @@ class Population:
             self._temperament.scale,
             self._temperament.doubt * doubts.sum(),
             doubts @ doubts / doubts.sum() / noise,
+            self.features.usual_log,
         )
         vectors = np.column_stack([summary.vectors, summary.traits])
         vectors[:, -1] += ordinal.doubt / (1 + ordinal.doubt_decay * self.counts)
-        mean, groups = self.features.split(summary.weights)
+        mean, loan, groups = self.features.split(summary.weights)
+        vectors[self.counts == 0, : len(loan)] += loan
         return make_side(
             vectors,
             np.linalg.inv(summary.covariance + LEAST_VARIANCE * np.eye(len(mean))),
