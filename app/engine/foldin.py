@@ -88,7 +88,7 @@ def _fill_prior_mean(
         if relation == LOG_COUNT:
             log = np.float32(np.log(max(count, 1)))
             # Few ratings say that one is obscure, unless one has only just arrived.
-            grown = min(log / max(side.ordinal.usual_log_count, 1e-6), 1.0)
+            grown = min(float(log) / max(side.ordinal.usual_log_count, 1e-6), 1.0)
             repaid = np.float32(1.0 if trained and count else grown)
             for k in range(size):
                 mean[k] += log * side.feature_weights[first, k]

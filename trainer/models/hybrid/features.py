@@ -32,7 +32,8 @@ def revised(variances: Floats, moments: Floats, guess: Floats, strength: float) 
     """
     shares, squares = moments
     estimate = (squares + strength * guess) / (shares + strength)
-    return np.sqrt(variances * estimate, out=np.empty_like(variances))
+    halfway: Floats = np.sqrt(variances * estimate)
+    return halfway
 
 
 class Features:
