@@ -22,25 +22,25 @@ from app.engine.dataset import Links, no_links
 from app.engine.ranking import Query, recommend
 from app.engine.snapshot import build_snapshot
 from benchmarks import datasets
-from trainer.evaluation.metrics import LIST_LENGTH, list_metrics, most_liked
+from trainer.evaluation.metrics import LIKED_FROM, LIST_LENGTH, list_metrics, most_liked
 from trainer.evaluation.splits import Holdout, time_split
 from trainer.pipeline import train
 from trainer.run import Run
 
 CASES = ("random", "time", "no-trust", "shuffled-trust")
 TIME_SHARE = 0.2
-# Factors, penalty and confidence
-DENSE_SETTINGS = ((64, 40, 5), (64, 40, 2))
-SPARSE_SETTINGS = ((128, 250, 60),)
+# Factors, penalty, confidence, and the weight in percent of a rating that is not a like
+DENSE_SETTINGS = ((64, 40, 5, 100), (64, 40, 5, 30), (128, 60, 5, 30), (16, 20, 3, 30))
+SPARSE_SETTINGS = ((128, 250, 60, 100), (128, 250, 60, 30))
 SPARSE_BELOW = 0.001
 PEER = """
 import sys, numpy as np
 from implicit.als import AlternatingLeastSquares
 from scipy.sparse import csr_matrix
-path, factors, penalty, confidence, length = sys.argv[1], *map(int, sys.argv[2:])
+path, factors, penalty, confidence, percent, length = sys.argv[1], *map(int, sys.argv[2:])
 saved = dict(np.load(path))
 pairs = saved["users"], saved["items"]
-rated = csr_matrix((np.ones(len(pairs[0]), np.float32), pairs), tuple(saved["shape"]))
+rated = csr_matrix((np.where(saved["liked"], 1, percent / 100).astype("f4"), pairs), tuple(saved["shape"]))
 model = AlternatingLeastSquares(factors, penalty, confidence, random_state=0)
 model.fit(rated, show_progress=False)
 lists = model.recommend(saved["asked"], rated[saved["asked"]], length)[0]
@@ -86,9 +86,16 @@ def peer_lists(
     data, path = split.train, scratch / "peer.npz"
     fallback = most_liked(data)
     asked: list[int] = []
-    list_metrics(*split, lambda user: asked.append(user) or fallback(user))  # type: ignore[func-returns-value]
+
+    def note(user: int) -> Ints:
+        asked.append(user)
+        return fallback(user)
+
+    list_metrics(*split, note)  # only to learn whose lists are scored
     shape = data.user_count, data.item_count
-    np.savez(path, users=data.ratings.sources, items=data.ratings.targets, shape=shape, asked=asked)
+    users, items, ratings = data.ratings
+    liked = ratings >= data.scale.low + LIKED_FROM * (data.scale.high - data.scale.low)
+    np.savez(path, users=users, items=items, liked=liked, shape=shape, asked=asked)
     subprocess.run([python, "-c", PEER, path, *map(str, (*settings, LIST_LENGTH))], check=True)
     lists = dict(zip(asked, np.load(path)["lists"], strict=True))
     lengths = np.diff(data.by_user.starts)

@@ -57,7 +57,9 @@ class Served(NamedTuple):
 def links(rows, before=((), (), ())):
     added = np.array(rows, float).reshape(-1, 3).T
     kinds = (np.int32, np.int32, np.float32)
-    return Links(*(np.append(*parts).astype(kind) for *parts, kind in zip(before, added, kinds, strict=True)))
+    return Links(
+        *(np.append(*parts).astype(kind) for *parts, kind in zip(before, added, kinds, strict=True))
+    )
 
 
 def rows(*numbers):

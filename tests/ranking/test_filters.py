@@ -9,8 +9,8 @@ from app.engine.factors import untrained_model
 from app.engine.graph import UNKNOWN
 from app.engine.predict import predict
 from app.engine.ranking import untrained_ranker
-from app.synthetic import GROUP_COUNT
-from tests.ranking.community import ITEMS, USERS, Served, links, rows
+from app.synthetic import GROUP_COUNT, generate
+from tests.ranking.community import ITEMS, USERS, Served, links, rows, train
 
 
 def test_pages_hold_only_eligible_items_and_are_full_while_any_remain(served):
@@ -54,8 +54,9 @@ def test_a_user_who_rated_everything_gets_an_empty_list(served):
     assert len(served.list(USERS).items) == 0
 
 
-def test_a_score_does_not_depend_on_the_filters(served):
-    ranked = served.list(3, 20)
+def test_the_score_of_an_item_with_ratings_does_not_depend_on_the_filters(served):
+    unrated = np.setdiff1d(np.arange(ITEMS, dtype=np.int32), served.data.ratings.targets)
+    ranked = served.list(3, 20, excluded=unrated)
     narrowed = served.list(3, 20, candidates=ranked.items[5:], excluded=ranked.items[:10])
     assert narrowed.items.tolist() == ranked.items[10:].tolist()
     assert narrowed.scores == pytest.approx(ranked.scores[10:], abs=1e-4)
@@ -68,6 +69,16 @@ def test_the_classic_order_is_that_of_the_predicted_ratings(trained):
     ranked = trained.list(3, 50, by_predicted_rating=True)
     assert ranked.predicted_ratings.clip(1, 5) == pytest.approx(-np.sort(-expected)[:50], abs=1e-4)
     assert ranked.scores.tolist() == ranked.predicted_ratings.tolist()
+
+
+@pytest.mark.parametrize("user", [3, UNKNOWN])
+def test_a_model_without_biases_lists_the_ratings_that_it_predicts(user):
+    served = train(generate(1500, 100, 60, 0), "pmf").after(categories=[(60, 0, 1)])
+    ranked = served.list(user, 100)
+    users = np.full(len(ranked.items), user, np.int32)
+    expected = predict(served.model, served.data.graph, users, ranked.items).ratings
+    assert 60 in ranked.items
+    assert ranked.predicted_ratings.clip(1, 5) == pytest.approx(expected, abs=1e-4)
 
 
 def test_novelty_moves_a_list_to_less_popular_items(served):

@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_limits
 
 from app.arrays import Floats, Ints
 from app.engine.dataset import Dataset
-from app.engine.factors import FactorModel, make_model, make_side
+from app.engine.factors import BIAS_SHRINKAGE, FactorModel, make_model, make_side
 from app.engine.ranking import Ranker, untrained_ranker
 from trainer.evaluation.splits import Holdout, random_split, time_split
 from trainer.ranking.blend import fit_blend
@@ -52,12 +52,14 @@ def _means_only(data: Dataset) -> FactorModel:
     mean = float(ratings.mean(dtype=np.float64))
 
     def shrunk_means(rows: Ints, leans: Floats, count: int) -> Floats:
-        means = np.bincount(rows, leans, count) / (np.bincount(rows, minlength=count) + 5)
+        means = np.bincount(rows, leans, count) / (
+            np.bincount(rows, minlength=count) + BIAS_SHRINKAGE
+        )
         return means.astype(np.float32)
 
     item_biases = shrunk_means(items, ratings - mean, data.item_count)
     user_biases = shrunk_means(users, ratings - mean - item_biases[items], data.user_count)
-    prior = np.full((1, 1), 5, np.float32)
+    prior = np.full((1, 1), BIAS_SHRINKAGE, np.float32)
     sides = (make_side(biases[:, None], prior) for biases in (user_biases, item_biases))
     return make_model(data, *sides, noise_precision=1, origin=mean)
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from app.arrays import Floats, Ints, Longs
-from app.engine.graph import CATEGORIES, Graph
+from app.engine.factors import BIAS_SHRINKAGE
+from app.engine.graph import CATEGORIES, RATED, Graph
 from app.engine.ranking.history import approval, rater_count
 from app.engine.ranking.ranker import LIKE, Ranker
 from app.engine.ranking.signals import (
@@ -43,10 +44,30 @@ from app.engine.ranking.tally import clear, find
 from app.engine.ranking.taste import place_of
 from app.engine.ranking.workspace import BATCH_SIZE, LEANINGS, RANK, VOTED, Work
 
-PRIOR_RATINGS = 5  # a mean is shrunk by this many imagined ratings at the community's mean
 TYPICAL_VARIANCE = 0.11  # of one user's approvals
 LIKE_THRESHOLD = 5 / 6  # as approval: halfway between three stars and four
 BAND_ENDS = (16, 48, RANK)
+
+
+@small_step
+def shrunk_mean(total: float, count: int, mean: float) -> float:
+    return (total + BIAS_SHRINKAGE * mean) / (count + BIAS_SHRINKAGE)
+
+
+@step
+def fall_back_on_means(
+    graph: Graph, mean: float, user: int, items: Ints, predicted: Floats
+) -> None:
+    """A model without biases says nothing unless both sides have ratings."""
+    given, total = borrow_row(graph, RATED, user)[1], 0.0
+    for rating in given:
+        total += rating
+    for at in range(len(items)):
+        raters = rater_count(graph, whole(items[at]))
+        if raters == 0:
+            predicted[at] = shrunk_mean(total, len(given), mean)
+        elif len(given) == 0:
+            predicted[at] = shrunk_mean(graph.item_totals[items[at]], raters, mean)
 
 
 @step
@@ -63,17 +84,17 @@ def describe_standing(
         squares += lean * lean
         popularity += work.interests[at] * np.log(work.rater_counts[at] + np.float32(1))
     usual_popularity = (popularity + 3) / (length + 1)
-    shrunk_count = work.rated_count + PRIOR_RATINGS
+    shrunk_count = work.rated_count + BIAS_SHRINKAGE
     usual_lean = leans / shrunk_count
     spread = np.sqrt(
-        (squares - leans * usual_lean + PRIOR_RATINGS * TYPICAL_VARIANCE) / shrunk_count
+        (squares - leans * usual_lean + BIAS_SHRINKAGE * TYPICAL_VARIANCE) / shrunk_count
     )
     history_length = np.log(1.0 + length)
     trustee_count = np.log(1.0 + work.trustee_count)
     follower_count = np.log(1.0 + work.friend_count - work.trustee_count)
     for at in range(len(items)):
         raters = rater_count(graph, whole(items[at]))
-        item_mean = (graph.item_totals[items[at]] + PRIOR_RATINGS * mean) / (raters + PRIOR_RATINGS)
+        item_mean = shrunk_mean(graph.item_totals[items[at]], raters, mean)
         expected = approval(work, predicted[at])
         margin = (expected - LIKE_THRESHOLD) / spread
         signals[POPULARITY, at] = np.log(np.float32(raters + 1))

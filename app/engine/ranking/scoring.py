@@ -17,6 +17,7 @@ from app.engine.ranking.describe import (
     describe_standing,
     describe_taste,
     describe_votes,
+    fall_back_on_means,
 )
 from app.engine.ranking.history import read_history, read_leanings
 from app.engine.ranking.ranker import Ranker
@@ -29,7 +30,7 @@ from app.engine.ranking.signals import (
     TRUSTEES,
     VOTE_SHARES,
 )
-from app.engine.ranking.steps import step, whole
+from app.engine.ranking.steps import flag, step, whole
 from app.engine.ranking.taste import read_taste, score_head
 from app.engine.ranking.workspace import BARRED, LEANINGS, PEOPLE, POOL_LIMIT, VOTED, Work
 
@@ -80,21 +81,22 @@ def rank_items(
         read_taste(work, ranker, user)
         score_head(work, ranker)
     if has_candidates:
-        offer(work, graph, shortlist, candidates, len(items), not has_candidates)
+        offer(work, graph, shortlist, candidates, len(items), flag(False))
     else:
         fill_shortlist(work, graph, shortlist, ranker, novelty)
 
-    items, scores, predicted, signals = (
-        items[: work.taken_count],
-        numbers[0],
-        numbers[1],
-        numbers[2:],
-    )
+    items = items[: work.taken_count]
+    scores, predicted, signals = numbers[0], numbers[1], numbers[2:]
     opinion = user_vector(model, graph, user)
     for at in range(len(items)):
         qualities = item_vector(model, graph, whole(items[at]))
-        scores[at] = predicted[at] = expected_rating(model, opinion, qualities)
-    if not by_predicted_rating:
+        predicted[at] = expected_rating(model, opinion, qualities)
+    if not model.has_biases:
+        fall_back_on_means(graph, model.mean, user, items, predicted)
+    if by_predicted_rating:
+        for at in range(len(items)):
+            scores[at] = predicted[at]
+    else:
         describe_standing(work, graph, model.mean, items, predicted, signals)
         describe_votes(work, graph, slots, items, signals)
         describe_taste(work, ranker, items, signals)
@@ -142,7 +144,7 @@ def _lift_unrated(signals: Floats, scores: Floats) -> None:
         match = signals[CATEGORY_MATCH, at]
         is_welcome = match > 0 and signals[PREDICTED_APPROVAL, at] >= DISLIKED_BELOW
         if signals[POPULARITY, at] == 0 and is_welcome:
-            scores[at] = max(float(scores[at]), mean + deviation * (2 * match - 1.5))
+            scores[at] = max(float(scores[at]), mean + deviation * (1.5 * match - 1.25))
 
 
 @step

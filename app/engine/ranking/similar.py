@@ -4,6 +4,7 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.compiled import kernel
+from app.engine.borrowing import borrowed
 from app.engine.factors import FactorModel
 from app.engine.graph import CATEGORIES, RATED, RATERS, TRUSTED_BY, TRUSTS, UNKNOWN, Graph, row
 from app.engine.patching import read_row
@@ -27,7 +28,7 @@ _SIMILARITY = signal.linear_blend(
 EXTRA_ITEMS = 150  # scored beyond those asked for
 EXTRA_PEOPLE = 100
 NEWER_PEOPLE = 500
-RATINGS_COMPARED = 2500  # of each person, the latest items first
+RATINGS_COMPARED = 2500  # of each person, the highest rows
 CATEGORY_MEMBERS = 50
 
 
@@ -90,16 +91,14 @@ def _agreements(graph: Graph, user: int, people: Ints, mean: float) -> Floats:
 
     Followers break ties. Someone with no ratings and no edges is gone, and gets −∞.
     """
+    graph = borrowed(graph)
     items, ratings = row(graph, RATED, user)
     scores = np.empty(len(people), np.float32)
     for at in range(len(people)):
         person = whole(people[at])
         others, opinions = row(graph, RATED, person)
-        total, own, theirs = (
-            0.0,
-            max(len(items) - RATINGS_COMPARED, 0),
-            max(len(others) - RATINGS_COMPARED, 0),
-        )
+        own, theirs = max(len(items) - RATINGS_COMPARED, 0), max(len(others) - RATINGS_COMPARED, 0)
+        total = 0.0
         while own < len(items) and theirs < len(others):
             item, other = items[own], others[theirs]
             if item == other:

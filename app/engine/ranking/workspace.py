@@ -11,7 +11,7 @@ from app.engine.ranking.signals import CIRCLE_COUNT
 
 RANK = 128
 HEAD_LIMIT = 2048
-HISTORY_LIMIT = 600  # longer rows are sampled evenly
+HISTORY_LIMIT = 1000  # longer rows are sampled evenly
 FRIEND_LIMIT = 150  # in each direction
 CATEGORY_LIMIT = 512
 # What the walks over the live graph may read, in entries
