@@ -29,8 +29,8 @@ SETS = {
 }
 # Each library races to the target under each of these, and its fastest counts.
 RACE_RANKS = (8, 14, 32)
-ALS_PENALTIES = (6.0, 12.0)
-SGD_PENALTIES = (0.02, 0.05)
+ALS_PENALTIES = (8.0, 12.0, 15.0)
+SGD_PENALTIES = (0.02, 0.035, 0.05)
 
 
 class Entrant(NamedTuple):

@@ -1,6 +1,7 @@
 """The rating models, by name. Each is a function `fit(config, data, run) -> Fit`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ MODELS: dict[str, Callable[[Any, Dataset, Run], Fit]] = {
 def fit_model(name: str, config: ModelConfig, data: Dataset, run: Run) -> Fit:
     if not len(data.ratings.values):
         raise TrainingError("There are no ratings to train on. Import or post some first.")
+    run.threads.each(partial(getattr, data), ("by_user", "by_item"))  # two sorts, side by side
     # Blocks already fill the cores, and threaded BLAS would make the bits depend on their number.
     with threadpool_limits(1, "blas"), np.errstate(over="ignore", invalid="ignore"):
         try:
