@@ -40,7 +40,8 @@ from scipy.sparse import csr_matrix
 path, factors, penalty, confidence, percent, length = sys.argv[1], *map(int, sys.argv[2:])
 saved = dict(np.load(path))
 pairs = saved["users"], saved["items"]
-rated = csr_matrix((np.where(saved["liked"], 1, percent / 100).astype("f4"), pairs), tuple(saved["shape"]))
+weights = np.where(saved["liked"], 1, percent / 100).astype(np.float32)
+rated = csr_matrix((weights, pairs), tuple(saved["shape"]))
 model = AlternatingLeastSquares(factors, penalty, confidence, random_state=0)
 model.fit(rated, show_progress=False)
 lists = model.recommend(saved["asked"], rated[saved["asked"]], length)[0]
