@@ -2,7 +2,7 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -26,6 +26,12 @@ def kernel(function: Function) -> Function:
 def inner(function: Function) -> Function:
     """A small kernel that only other kernels call: it is merged into each caller."""
     return _compile(function, inline=True)
+
+
+def specialised(compiled: Function, arguments: Sequence[object]) -> Function:
+    """The kernel's build for these arguments' types. It does not check those of later calls."""
+    dispatcher: Any = compiled
+    return cast(Function, dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments))))
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]

@@ -19,6 +19,10 @@ class ConflictError(TastemakerError):
     status = 409
 
 
+class TooLargeError(TastemakerError):
+    status = 413
+
+
 class UnavailableError(TastemakerError):
     """Worth trying again shortly."""
 

@@ -1,12 +1,17 @@
 """Logs, as one JSON object a line on standard error."""
 
+import asyncio
+import atexit
 import logging
 import os
+import time
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from pydantic_core import to_json
 from pythonjsonlogger.json import JsonFormatter
+
+BATCH_SECONDS = 0.02
 
 log = logging.getLogger("tastemaker")
 
@@ -19,9 +24,22 @@ def configure_logs(level: str) -> None:
     log.setLevel(level.upper())
 
 
-def log_request(**details: object) -> None:
-    """Written directly: through `logging` it costs seven times as much."""
-    if log.isEnabledFor(logging.INFO):
-        line = to_json({"level": "INFO", "event": "request", **details, "time": datetime.now(UTC)})
+class RequestLog:
+    """Writes lines in batches, and not through `logging`, which would add a tenth to a list."""
+
+    def __init__(self) -> None:
+        self._waiting: list[tuple[float, dict[str, object]]] = []
+        atexit.register(self._write)
+
+    def add(self, **details: object) -> None:
+        if not self._waiting:
+            asyncio.get_running_loop().call_later(BATCH_SECONDS, self._write)
+        self._waiting.append((time.time(), details))
+
+    def _write(self) -> None:
+        waiting, self._waiting = self._waiting, []
         with suppress(OSError):
-            os.write(2, line + b"\n")
+            for moment, details in waiting if log.isEnabledFor(logging.INFO) else ():
+                when = datetime.fromtimestamp(moment, UTC)
+                line = {"level": "INFO", "event": "request", **details, "time": when}
+                os.write(2, to_json(line) + b"\n")

@@ -1,24 +1,32 @@
-"""Answers the one hot route without FastAPI's dispatch, which costs more than the list does.
+"""Answers the two hot routes without FastAPI's dispatch, which costs more than their work.
 
-It calls what the route calls. Any request that it cannot answer with 200 goes on to the route.
+It validates with the routes' own types and calls what they call. An invalid request goes on to
+the route, which says what is wrong with it.
 """
 
 import re
+from collections.abc import Awaitable
 from functools import lru_cache
 from types import SimpleNamespace
 
 from pydantic import TypeAdapter
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 from starlette.datastructures import QueryParams
 from starlette.types import Scope, Send
 
 from app.api.routes.lists import STORED_USER_LIST, list_for_stored_user
+from app.api.routes.writes import Ratings, store
 from app.api.schemas import ListQuery, PathId
 from app.api.service import Service
+from app.store.upserts import RATINGS
+from app.store.writes import Upsert
 
-_PATH = re.compile(STORED_USER_LIST.format(user_id="([^/]+)"))
-_ROUTE = SimpleNamespace(path=STORED_USER_LIST)
+_LIST_PATH = re.compile(STORED_USER_LIST.format(user_id="([^/]+)"))
+_LIST_ROUTE, _RATINGS_ROUTE = (
+    SimpleNamespace(path=path) for path in (STORED_USER_LIST, "/ratings")
+)
 _parse_id = TypeAdapter[str](PathId).validator.validate_python
+_parse_ratings = TypeAdapter[Ratings](Ratings).validator.validate_python
 
 
 @lru_cache(maxsize=256)
@@ -27,16 +35,23 @@ def _parse_query(query_string: bytes) -> ListQuery:
     return ListQuery.model_validate({**given, "exclude": given.getlist("exclude")})
 
 
-async def answer_list_directly(service: Service, scope: Scope, send: Send) -> bool:
-    if scope["method"] != "GET" or not (match := _PATH.fullmatch(scope["path"])):
-        return False
+def direct_answer(service: Service, scope: Scope, body: bytes) -> Awaitable[object] | None:
     try:
-        query = _parse_query(scope["query_string"])
-        body = to_json(await list_for_stored_user(service, _parse_id(match[1]), query))
-    except Exception:
-        return False  # the route meets the same error, and reports it
-    scope["route"] = _ROUTE
+        if scope["method"] == "GET" and (match := _LIST_PATH.fullmatch(scope["path"])):
+            user_id, query = _parse_id(match[1]), _parse_query(scope["query_string"])
+            scope["route"] = _LIST_ROUTE
+            return list_for_stored_user(service, user_id, query)
+        if scope["method"] == "POST" and scope["path"] == _RATINGS_ROUTE.path:
+            rows = _parse_ratings(from_json(body))
+            scope["route"] = _RATINGS_ROUTE
+            return store(service, Upsert(RATINGS, rows))
+    except ValueError:
+        pass
+    return None
+
+
+async def send_json(send: Send, answer: object) -> None:
+    body = to_json(answer)
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
     await send({"type": "http.response.start", "status": 200, "headers": headers})
     await send({"type": "http.response.body", "body": body})
-    return True

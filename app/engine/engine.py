@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import Ints
+from app.arrays import Floats, Ints
 from app.engine import ranking
 from app.engine.answers import (
     ListedItem,
@@ -20,12 +20,12 @@ from app.engine.community import Community
 from app.engine.factors import FactorModel, untrained_model
 from app.engine.graph import UNKNOWN
 from app.engine.live import History, LiveCommunity
-from app.engine.names import fingerprint
 from app.engine.paging import read_cursor, write_cursor
 from app.engine.predict import BASES, predict
 from app.engine.reasons import phrase
 
 DECIMALS = 4
+_UNITS = 10.0**DECIMALS
 _NO_ROWS = np.empty(0, np.int32)
 
 
@@ -85,8 +85,8 @@ class Engine:
         found = predict(
             self.model, live.graph, live.users.rows(user_ids), live.items.rows(item_ids)
         )
-        figures = np.array([found.ratings, found.lows, found.highs], np.float64)
-        ratings, lows, highs = figures.round(DECIMALS).clip(*self.scale).tolist()
+        figures = np.round((found.ratings, found.lows, found.highs), DECIMALS)
+        ratings, lows, highs = figures.clip(*self.scale).tolist()
         return [
             {
                 "user_id": user_id,
@@ -105,8 +105,8 @@ class Engine:
         item = live.items.row(item_id)
         rows, scores = ranking.similar_items(self.ranker, self.model, live.graph, item, count)
         return [
-            {**self._named(row), "score": round(score, DECIMALS)}
-            for row, score in zip(rows.tolist(), scores.tolist(), strict=True)
+            {**self._named(row), "score": score}
+            for row, score in zip(rows.tolist(), _rounded(scores), strict=True)
         ]
 
     def similar_users(self, user_id: str, count: int) -> list[ScoredUser]:
@@ -114,8 +114,8 @@ class Engine:
         user = live.users.row(user_id)
         rows, scores = ranking.similar_users(self.ranker, self.model, live.graph, user, count)
         return [
-            {"user_id": live.users[row], "score": round(score, DECIMALS)}
-            for row, score in zip(rows.tolist(), scores.tolist(), strict=True)
+            {"user_id": live.users[row], "score": score}
+            for row, score in zip(rows.tolist(), _rounded(scores), strict=True)
         ]
 
     def _list(self, user_id: str | None, user: int, options: ListOptions) -> Listing:
@@ -125,16 +125,16 @@ class Engine:
             self.ranker, self.model, live.graph, user, self._query(options, shown)
         )
         low, high = self.scale
-        figures = np.array((ranked.scores, ranked.predicted_ratings), np.float64)
-        scores, ratings = figures.round(DECIMALS).tolist()
+        labels = list(map(live.label, ranked.items.tolist()))
+        scores, ratings = _rounded(ranked.scores), _rounded(ranked.predicted_ratings)
         items: list[ListedItem] = [
             {
-                "item_id": live.items[row],
-                "title": live.titles[row] or None,
+                "item_id": item_id,
+                "title": title,
                 "score": score,
                 "predicted_rating": low if rating < low else high if rating > high else rating,
             }
-            for row, score, rating in zip(ranked.items.tolist(), scores, ratings, strict=True)
+            for (item_id, title, _), score, rating in zip(labels, scores, ratings, strict=True)
         ]
         if options.explain:
             found = ranking.explain(self.ranker, self.model, live.graph, user, ranked.items)
@@ -142,7 +142,7 @@ class Engine:
                 item["reasons"] = [self._reason(one, options.name_users) for one in reasons]
         cursor = None
         if len(items) == options.n:
-            cursor = write_cursor([*shown, *[fingerprint(item["item_id"]) for item in items]])
+            cursor = write_cursor([*shown, *[label.fingerprint for label in labels]])
         return {
             "user_id": user_id,
             "model_version": self.version,
@@ -172,7 +172,8 @@ class Engine:
         return rows.compress(rows != UNKNOWN)
 
     def _named(self, item: int) -> NamedItem:
-        return {"item_id": self.community.items[item], "title": self.community.titles[item] or None}
+        item_id, title, _ = self.community.label(item)
+        return {"item_id": item_id, "title": title}
 
     def _reason(self, found: ranking.Reason, name_users: bool) -> Reason:
         listable = self.community.graph.listable
@@ -189,3 +190,8 @@ class Engine:
             if name_users:
                 reason["users"] = [self.community.users[row] for row in found.users.tolist()]
         return reason
+
+
+def _rounded(values: Floats) -> list[float]:
+    """On a few values this is several times as quick as numpy."""
+    return [round(value * _UNITS) / _UNITS for value in values.tolist()]

@@ -11,12 +11,25 @@ from app.engine.changes import Change, Kind
 from app.engine.community import Community
 from app.engine.graph import CATEGORIES, DISMISSED, RATED, RATERS, TRUSTED_BY, TRUSTS, UNKNOWN
 from app.engine.lengths import row_lengths
-from app.engine.names import LiveNames, LiveTexts
+from app.engine.names import LiveNames, LiveTexts, fingerprint
 from app.engine.patching import REMOVE, Edit, apply_edits, grown, read_row
+
+LABELS_REMEMBERED = 20_000
 
 _PAIRS = [(RATED, RATERS), (TRUSTS, TRUSTED_BY), (CATEGORIES, relations.MEMBERS)]
 _MIRRORS = {int(one): int(other) for pair in _PAIRS for one, other in (pair, pair[::-1])}
-_RELATIONS = {Kind.RATING: int(RATED), Kind.TRUST: int(TRUSTS), Kind.DISMISSAL: int(DISMISSED)}
+_TRUSTS = int(TRUSTS)
+_RELATIONS: dict[int, int] = {
+    Kind.RATING: int(RATED),
+    Kind.TRUST: _TRUSTS,
+    Kind.DISMISSAL: int(DISMISSED),
+}
+
+
+class Label(NamedTuple):
+    item_id: str
+    title: str | None
+    fingerprint: int
 
 
 class History(NamedTuple):
@@ -35,7 +48,8 @@ class LiveCommunity:
         self.categories, self.titles = LiveNames(base.categories), LiveTexts(base.titles)
         self.graph = base.graph
         self.changes_held = 0
-        self._catalogued = base.catalogued
+        self._labels: dict[int, Label] = {}
+        self._catalogued, self._listable = base.catalogued, base.graph.listable
         self._patch_used = 0
         self._edits: list[Edit] = []
         self._grow_items()  # copies, so that the base is never written to
@@ -45,18 +59,27 @@ class LiveCommunity:
         """Applying a change twice is the same as applying it once."""
         for kind, first_id, second_id, value in changes:
             self.changes_held += 1
-            if kind == Kind.ITEM:
+            if (linked := _RELATIONS.get(kind)) is not None:
+                user = self.users.add(first_id)
+                other = (self.users if linked == _TRUSTS else self.items).add(second_id)
+                self._link(linked, user, other, REMOVE if value is None else value)
+            elif kind == Kind.ITEM:
                 self._describe(self.items.add(first_id), *value)
             elif kind == Kind.ITEM_DELETED:
                 self._delete_item(self.items.row(first_id))
-            elif kind == Kind.USER_DELETED:
+            else:
                 for relation in (RATED, TRUSTS, TRUSTED_BY, DISMISSED):
                     self._replace_row(relation, self.users.row(first_id), {})
-            else:
-                user = self.users.add(first_id)
-                other = (self.users if kind == Kind.TRUST else self.items).add(second_id)
-                self._link(_RELATIONS[Kind(kind)], user, other, REMOVE if value is None else value)
         self._flush()
+
+    def label(self, item: int) -> Label:
+        """Remembered, since most lists draw on the same few thousand items."""
+        if (found := self._labels.get(item)) is None:
+            item_id = self.items[item]
+            found = Label(item_id, self.titles[item] or None, fingerprint(item_id))
+            if len(self._labels) < LABELS_REMEMBERED:
+                self._labels[item] = found
+        return found
 
     def mean_rating(self, if_none: float) -> float:
         count = row_lengths(self.graph, RATERS, len(self.items)).sum()
@@ -90,6 +113,7 @@ class LiveCommunity:
     def _describe(self, item: int, title: str | None, names: list[str], available: bool) -> None:
         self._replace_row(CATEGORIES, item, {self.categories.add(name): 1.0 for name in names})
         self.titles[item] = title or ""
+        self._labels.pop(item, None)
         self._catalogued[item], self.graph.listable[item] = True, available
 
     def _delete_item(self, item: int) -> None:
@@ -120,6 +144,8 @@ class LiveCommunity:
     def _flush(self) -> None:
         if len(self.items) > len(self._catalogued):
             self._grow_items()
+        if len(self.items) != len(self.graph.listable):  # lists would search any spare rows
+            self.graph = self.graph._replace(listable=self._listable[: len(self.items)])
         row_count = max(len(self.users), len(self.items), len(self.categories))
         if row_count >= len(self.graph.patches):  # the last row is kept for visitors
             self.graph = self.graph._replace(patches=grown(self.graph.patches, row_count))
@@ -131,7 +157,8 @@ class LiveCommunity:
     def _grow_items(self) -> None:
         count = len(self.items)
         self._catalogued = grown(self._catalogued, count)
+        self._listable = grown(self._listable, count)
         self.graph = self.graph._replace(
-            listable=grown(self.graph.listable, count),
+            listable=self._listable[:count],
             item_totals=grown(self.graph.item_totals, count),
         )

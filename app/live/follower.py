@@ -23,6 +23,8 @@ from app.store.state import State, read_state
 POLL_SECONDS = 0.2
 RETRY_SECONDS = 5.0  # after a model has failed to load
 RELOAD_WAIT_SECONDS = 20.0
+PAUSE_SECONDS = 1.0  # without a write
+BURST_FACTOR = 5
 CHANGES_PER_TURN = 200  # of the event loop
 LOOKUP_LIMIT = 50  # users of one request to read from the tables while a reload runs
 
@@ -118,8 +120,10 @@ class Follower:
         return self._needs_tables() or active != _held(self.position)
 
     def _needs_tables(self) -> bool:
-        held = self.position.engine.community.changes_held
-        return self.position.has_gap or held > self._change_limit
+        # A reload would slow a burst of writes, and be outdated by the rest of it.
+        is_busy = time.monotonic() - self.position.moved_at < PAUSE_SECONDS
+        limit = self._change_limit * (BURST_FACTOR if is_busy else 1)
+        return self.position.has_gap or self.position.engine.community.changes_held > limit
 
     async def _reload(self, active: tuple[int, str] | None) -> None:
         try:
@@ -196,3 +200,4 @@ async def _apply(position: Position, commits: Sequence[Commit]) -> None:
         position.engine.community.apply(changes[start : start + CHANGES_PER_TURN])
     position.has_gap |= unseen[-1].written - position.written != len(changes)
     position.revision, position.written = unseen[-1].revision, unseen[-1].written
+    position.moved_at = time.monotonic()

@@ -31,6 +31,7 @@ class Position:
     revision: int
     written: int
     has_gap: bool = False  # some write up to `revision` is missing
+    moved_at: float = 0.0
 
 
 def load_engine(database: Database, settings: Settings) -> Engine:

@@ -14,6 +14,8 @@ def test_a_list_is_ordered_titled_and_agrees_with_predictions(server):
     assert scores == sorted(scores, reverse=True)
     first = answer["items"][0]
     assert first["title"] == server.get(f"/items/{first['item_id']}")["title"]
+    server.post("/items", {"item_id": first["item_id"], "title": "Renamed"})
+    assert server.get("/users/u1/recommendations", n=20)["items"][0]["title"] == "Renamed"
     predicted = server.predicted("u1", first["item_id"])
     assert abs(predicted["predicted_rating"] - first["predicted_rating"]) < 1e-3
     assert 1 <= predicted["interval"][0] < predicted["interval"][1] <= 5
@@ -127,8 +129,18 @@ def test_reasons_name_the_user_s_own_ratings_and_no_other_user(server):
     named = {item["item_id"] for reason in reasons for item in reason.get("items", [])}
     assert named
     assert named <= own
-    assert any(reason.get("count") for reason in reasons)
     assert answer.text.count('"u') == 2  # "user_id": "u3"
+
+
+def test_reasons_count_the_trusted_people_who_liked_an_item_without_naming_them(server, me):
+    fans = [f"{me}-fan{number}" for number in range(3)]
+    for fan in fans:
+        rate(server, fan, i77=5)
+    server.post("/trust", [{"truster_id": me, "trustee_id": fan} for fan in fans])
+    answer = server.admin.get(f"/users/{me}/recommendations?explain=true")
+    (item,) = (item for item in answer.json()["items"] if item["item_id"] == "i77")
+    assert "3 people you trust liked it" in [reason["text"] for reason in item["reasons"]]
+    assert "-fan" not in answer.text
 
 
 def test_whom_to_follow_leaves_out_the_user_and_the_followed(server):

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from app.api.access import ADMIN, SITE, keyed_router
 from app.api.schemas import MANY, PathId, one_or_many
-from app.api.service import service_of
+from app.api.service import Service, service_of
 from app.rules import EdgeToAnother, Item, Name, Pair, Rating
 from app.store.upserts import DISMISSALS, ITEMS, RATINGS, TRUST
 from app.store.writes import Delete, DeleteItem, DeleteUser, Upsert, Write
@@ -40,7 +40,7 @@ async def add_ratings(
     request: Request, rows: Annotated[Ratings, _example(user_id="42", item_id="7", rating=4)]
 ) -> Receipt:
     """Stores one rating or an array, whole or not at all. Of two timestamps the newer wins."""
-    return await _store(request, Upsert(RATINGS, rows))
+    return await store(service_of(request), Upsert(RATINGS, rows))
 
 
 @router.post("/trust")
@@ -48,7 +48,7 @@ async def add_trust(
     request: Request, rows: Annotated[Edges, _example(truster_id="42", trustee_id="43", weight=1)]
 ) -> Receipt:
     """Stores that one user trusts or follows another."""
-    return await _store(request, Upsert(TRUST, rows))
+    return await store(service_of(request), Upsert(TRUST, rows))
 
 
 @router.post("/items")
@@ -57,7 +57,7 @@ async def describe_items(
     rows: Annotated[Items, _example(item_id="7", title="Salt and Tide", categories=["Drama"])],
 ) -> Receipt:
     """Describes items. A field that is left out keeps its value."""
-    return await _store(request, Upsert(ITEMS, rows))
+    return await store(service_of(request), Upsert(ITEMS, rows))
 
 
 @router.post("/dismissals")
@@ -65,7 +65,7 @@ async def dismiss(
     request: Request, rows: Annotated[Pairs, _example(user_id="42", item_id="8")]
 ) -> Receipt:
     """Keeps an item that was seen or is unwanted out of a user's lists."""
-    return await _store(request, Upsert(DISMISSALS, rows))
+    return await store(service_of(request), Upsert(DISMISSALS, rows))
 
 
 @router.delete("/ratings")
@@ -95,10 +95,10 @@ async def delete_item(request: Request, item_id: PathId) -> Deleted:
     return await _delete(request, DeleteItem(item_id))
 
 
-async def _store(request: Request, write: Write) -> Receipt:
-    tally, revision = await service_of(request).writer.submit(write)
+async def store(service: Service, write: Write) -> Receipt:
+    tally, revision = await service.writer.submit(write)
     return {"accepted": tally.accepted, "ignored": tally.ignored, "revision": revision}
 
 
 async def _delete(request: Request, write: Write) -> Deleted:
-    return {"revision": (await _store(request, write))["revision"]}
+    return {"revision": (await store(service_of(request), write))["revision"]}

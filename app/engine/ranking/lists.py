@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.arrays import Floats, Ints
+from app.compiled import specialised
 from app.engine.factors import FactorModel
 from app.engine.graph import Graph
 from app.engine.ranking.ranker import Ranker, approval_scale
@@ -61,7 +62,7 @@ def rank(
     items, best = np.empty(size, np.int32), np.empty(count + 1, np.int32)
     numbers = np.zeros((2 if by_predicted_rating else 2 + SIGNAL_COUNT, size), np.float32)
     workspace.fit(graph)
-    found, is_known = rank_items(
+    arguments = (
         ranker,
         model,
         graph,
@@ -73,12 +74,15 @@ def rank(
         by_predicted_rating,
         float(novelty),
         int(category),
-        excluded,
-        NO_ROWS if candidates is None else candidates,
+        np.ascontiguousarray(excluded, np.int32),
+        NO_ROWS if candidates is None else np.ascontiguousarray(candidates, np.int32),
         candidates is not None,
         items,
         numbers,
         best,
     )
+    if workspace.ranker is not ranker:  # finding the build anew would cost a tenth of each list
+        workspace.ranker, workspace.kernel = ranker, specialised(rank_items, arguments)
+    found, is_known = workspace.kernel(*arguments)
     best = best[:found]
     return items.take(best), numbers.take(best, 1), is_known

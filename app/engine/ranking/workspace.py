@@ -87,6 +87,8 @@ _RECORD = np.dtype([(name, *hint.__metadata__) for name, hint in _FIELDS.items()
 
 class Workspace(threading.local):
     def __init__(self) -> None:
+        self.ranker: object = None  # the last one used, and the compiled code for it
+        self.kernel: Any = None
         self.records: Any = np.zeros(1, _RECORD)
         self.slots: Longs = np.zeros((MAP_COUNT, 0), np.int64)
 
