@@ -26,13 +26,5 @@ class Rows(NamedTuple):
     values: Floats
 
 
-def group_rows(rows: Ints, columns: Ints, values: Floats, row_count: int) -> Rows:
-    """Compress distinct (row, column, value) triples."""
-    order = np.argsort((rows.astype(np.int64) << 32) | columns)
-    starts = np.zeros(row_count + 1, np.int64)
-    np.cumsum(np.bincount(rows, minlength=row_count), out=starts[1:])
-    return Rows(starts, columns[order], values[order])
-
-
 def row_of_each_entry(rows: Rows) -> Ints:
     return np.repeat(np.arange(len(rows.starts) - 1, dtype=np.int32), np.diff(rows.starts))

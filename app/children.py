@@ -10,13 +10,19 @@ from contextlib import contextmanager
 
 RESTART_PAUSE_SECONDS = 2
 STOP_WAIT_SECONDS = 5
+_RUN = (sys.executable, "-P", "-m")  # -P: a stray app.py in the folder must not shadow the package
 
 
 def start_trainer(*options: str) -> subprocess.Popen[bytes]:
-    # -P: a stray app.py in the working folder must not shadow the package.
-    command = [sys.executable, "-P", "-m", "trainer.cli", "run", "--child", *options]
     # The child watches this pipe, which closes however the parent ends.
-    return subprocess.Popen(command, stdin=subprocess.PIPE)
+    return subprocess.Popen(
+        [*_RUN, "trainer.cli", "run", "--child", *options], stdin=subprocess.PIPE
+    )
+
+
+def start_compiler() -> subprocess.Popen[bytes]:
+    """Builds the serving kernels, which a job needs last, while the trainer builds its own."""
+    return subprocess.Popen([*_RUN, "app.live.warmup"], stderr=subprocess.DEVNULL)
 
 
 def stop(child: subprocess.Popen[bytes]) -> None:

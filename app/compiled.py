@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from filelock import FileLock
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
@@ -15,6 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Everything that lets a loop vectorise, but not the promise that NaN and infinity never occur.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp", "afn"}
+COMPILE_WAIT_SECONDS = 90
 _module_digests: dict[str, str] = {}
 
 
@@ -34,12 +36,28 @@ def specialised(compiled: Function, arguments: Sequence[object]) -> Function:
     return cast(Function, dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments))))
 
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Loads a kernel without first loading the whole compiler, which is a quarter of start-up."""
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Lets one process compile a kernel while the others that need it wait for the result."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        path = Path(self.cache_path, f"{function.__module__}.{function.__name__}.lock")
+        self._compiling = FileLock(path, timeout=COMPILE_WAIT_SECONDS)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba's own version first loads the whole compiler, which is a quarter of start-up.
         rtsys.initialize(context)
-        return self._load_overload(signature, context)
+        if (found := self._load_overload(signature, context)) is None:
+            with suppress(OSError):  # the lock only saves time
+                self._compiling.acquire()
+            if (found := self._load_overload(signature, context)) is not None:
+                self._compiling.release()
+        return found
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # a full disk must not stop what has been compiled from running
+            super().save_overload(signature, compiled)
+        self._compiling.release()
 
 
 def _compile(function: Function, *, inline: bool) -> Function:
@@ -55,7 +73,7 @@ def _compile(function: Function, *, inline: bool) -> Function:
     )(function)
     if not inline:
         with suppress(RuntimeError):  # nowhere is writable, so compile in every process
-            compiled._cache = _QuickCache(function)
+            compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 

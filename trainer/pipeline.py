@@ -18,7 +18,7 @@ from trainer.ranking import learn_ranker, refit_ranker
 from trainer.run import Run
 
 HELD_OUT_SHARE = 0.1
-# Lists are measured on users whose held-out ratings the ranker does not learn from.
+# Lists and intervals are measured on users whose held-out ratings did not shape them.
 JUDGE_SHARE = 0.15
 JUDGE_LIMIT = 2000
 
@@ -42,7 +42,7 @@ def train(
     def stage(title: str, start: float, end: float) -> Run:
         announce(title)
         run.report(start)
-        return replace(run, report=lambda done: run.report(start + done * (end - start)))
+        return run.part(start, end)
 
     split = random_split(data, HELD_OUT_SHARE, config.seed)
     watched = split.test if len(split.test.values) else None
@@ -58,6 +58,8 @@ def train(
     stage("Measuring", 0.55, 0.6)
     judged = Holdout(split.train, split.test.where(judging))
     metrics = rating_metrics(*split, trial.model) | _list_metrics(judged, trial.model, ranker)
+    calibrated = calibrate(trial.model, teaching, trial.model)
+    metrics["interval_coverage"] = rating_metrics(*judged, calibrated)["interval_coverage"]
 
     final = fit_model(name, config, data, stage("Fitting on all ratings", 0.6, 0.9))
     model = calibrate(trial.model, split, final.model)

@@ -13,9 +13,7 @@ import click
 from app.cli.serve import check_port, run_service
 from app.cli.train import train_and_describe
 from app.keys import Keyring
-from app.live.loader import load_engine
-from app.live.warmup import warm_up
-from app.settings import PREFIX, Settings, load_settings
+from app.settings import PREFIX, load_settings
 from app.store.database import Database
 from app.store.schema import open_database
 from app.store.upserts import ITEMS, RATINGS, TRUST
@@ -51,10 +49,7 @@ def demo(port: int) -> None:
         click.echo("Training on a synthetic community. A first run also compiles, once.")
         with closing(open_database(settings)) as database:
             _fill(database)
-            compiling = threading.Thread(target=_compile_serving, args=(database, settings))
-            compiling.start()
             click.echo(train_and_describe(database, None, {}))
-            compiling.join()
         keyring = Keyring(settings)
         welcome = (port, keyring.keys("api")[0], keyring.keys("admin")[0])
         threading.Thread(target=_welcome, args=welcome, daemon=True).start()
@@ -79,12 +74,6 @@ def _fill(database: Database) -> None:
         for item, (title, group) in enumerate(zip(titles, data.categories.targets, strict=True))
     ]
     commit_writes(database, [Upsert(RATINGS, ratings), Upsert(TRUST, edges), Upsert(ITEMS, items)])
-
-
-def _compile_serving(database: Database, settings: Settings) -> None:
-    """On the core that the trainer leaves idle while it compiles its own kernels."""
-
-    warm_up(load_engine(database, settings))
 
 
 def _welcome(port: int, api_key: str, admin_key: str) -> None:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 
 import click
 
-from app.children import start_trainer, stop
+from app.children import start_compiler, start_trainer, stop
 from app.cli.terminal import progress_bar
 from app.errors import TrainingError
 from app.settings import load_settings
@@ -79,5 +79,6 @@ def _follow(database: Database, job: Job) -> Job:
             if not alive and (child is None or exit_code is not None):
                 child = start_trainer("--jobs-only")
                 stack.callback(stop, child)
+                stack.callback(stop, start_compiler())
             bar.update(task, completed=job.progress, description=job.stage or "Queued")
             time.sleep(POLL_SECONDS)

@@ -1,13 +1,25 @@
-"""Two ways to make a model and a graph cheap to hand around in compiled code."""
+"""Making a model and a graph cheap to hand around in compiled code.
 
+numba counts references to each array of a record, atomically, in every function that is handed the
+record. That would be ten times the cost of a prediction, and much of the time to compile.
+"""
+
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numba
+import numpy as np
 from numba import types
 from numba.extending import lower_builtin, type_callable
 
 from app.compiled import Function, inner
+from app.engine.graph import row
 
 Record = TypeVar("Record")
+
+# numba compiles a callee anew for each width of integer, and for each literal.
+whole = cast(Callable[[Any], int], np.int64)
+flag = cast(Callable[[bool], bool], np.bool_)
 
 
 def spliced(function: Function) -> Function:
@@ -18,11 +30,7 @@ def spliced(function: Function) -> Function:
 
 
 def borrowed(record: Record) -> Record:
-    """The same record, uncounted: neither it nor a view of it may outlive the caller's copy.
-
-    numba counts references to each array of a record, atomically, in every function that is handed
-    the record. That would be ten times the cost of a prediction.
-    """
+    """The same record, uncounted: neither it nor a view of it may outlive the caller's copy."""
     return record
 
 
@@ -42,3 +50,31 @@ type_callable(borrowed)(lambda context: lambda record: record)
 lower_builtin(borrowed, types.Any)(
     lambda context, builder, signature, values: _disown(context, builder, *signature.args, *values)
 )
+
+
+def step(function: Function) -> Function:
+    """An inner function that counts no references.
+
+    In return it allocates nothing, calls only other steps, and gives a kernel back only numbers.
+    """
+    return _uncounted(function, inline=False)
+
+
+def small_step(function: Function) -> Function:
+    """A step that is merged into each caller."""
+    return _uncounted(function, inline=True)
+
+
+def _uncounted(function: Function, *, inline: bool) -> Function:
+    compiled: Any = inner(function)
+    compiled.targetoptions.update(_nrt=False, forceinline=inline)
+    return cast(Function, compiled)
+
+
+def _as_step(compiled: Function) -> Function:
+    """A second build of an inner function, since one that counts must not be called by a step."""
+    original: Any = compiled
+    return cast(Function, numba.jit(**original.targetoptions, _nrt=False)(original.py_func))
+
+
+borrow_row = _as_step(row)

@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from app.arrays import Flags, Floats, Ints, Longs, Rows, Scale, group_rows
+from app.arrays import Flags, Floats, Ints, Longs, Rows, Scale
+from app.compiled import kernel
 from app.engine.graph import RELATION_COUNT, Graph
 
 
@@ -21,10 +22,36 @@ class Links(NamedTuple):
         return Links(self.sources[keep], self.targets[keep], self.values[keep])
 
     def by_source(self, row_count: int) -> Rows:
-        return group_rows(self.sources, self.targets, self.values, row_count)
+        return _group(self.sources, self.targets, self.values, row_count)
 
     def by_target(self, row_count: int) -> Rows:
-        return group_rows(self.targets, self.sources, self.values, row_count)
+        return _group(self.targets, self.sources, self.values, row_count)
+
+
+def _group(rows: Ints, columns: Ints, values: Floats, row_count: int) -> Rows:
+    """A counting sort by row, after a sort by column only where the links need one."""
+    rows, columns = np.ascontiguousarray(rows, np.int32), np.ascontiguousarray(columns, np.int32)
+    starts = np.zeros(row_count + 1, np.int64)
+    np.cumsum(np.bincount(rows, minlength=row_count), out=starts[1:])
+    grouped = Rows(starts, np.empty_like(columns), np.empty(len(rows), np.float32))
+    values = np.ascontiguousarray(values, np.float32)
+    if _deal(rows, columns, values, starts[:-1].copy(), grouped):
+        return grouped
+    order = np.argsort(columns)
+    _deal(rows[order], columns[order], values[order], starts[:-1].copy(), grouped)
+    return grouped
+
+
+@kernel
+def _deal(rows: Ints, columns: Ints, values: Floats, ends: Longs, into: Rows) -> bool:
+    """Stops, and says so, at the first entry that is out of order in its row."""
+    for entry in range(len(rows)):
+        at = ends[rows[entry]]
+        if at > into.starts[rows[entry]] and into.columns[at - 1] > columns[entry]:
+            return False
+        into.columns[at], into.values[at] = columns[entry], values[entry]
+        ends[rows[entry]] = at + 1
+    return True
 
 
 def no_links() -> Links:

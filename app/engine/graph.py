@@ -34,7 +34,7 @@ class Graph(NamedTuple):
     patch_columns: Ints
     patch_values: Floats
     item_totals: Doubles  # the sum of each item's ratings
-    listable: Flags  # per item: it exists and is available. May end in spare rows, all False.
+    listable: Flags  # per item: it exists and is available.
 
 
 @inner

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.arrays import Doubles, Floats, Ints, Longs
 from app.compiled import inner, kernel
-from app.engine.borrowing import borrowed
+from app.engine.borrowing import borrowed, small_step, spliced
 from app.engine.factors import BIAS_SHRINKAGE, FIXED_AT_ZERO, FactorModel, Side
 from app.engine.foldin import item_vector, user_vector
 from app.engine.graph import RATED, RATERS, Graph, row
@@ -35,10 +35,24 @@ def predict(model: FactorModel, graph: Graph, users: Ints, items: Ints) -> Predi
     return Predictions(figures[0], figures[1], figures[2], bases, figures[3])
 
 
-@inner
-def expected_rating(model: FactorModel, user: Floats, item: Floats) -> float:
-    """The unclipped rating of a pair of vectors."""
-    return _rating_moments(model, user, item)[0]
+@spliced
+def rate_pair(
+    model: FactorModel, graph: Graph, taste: Floats, given: Floats, item: int
+) -> tuple[float, float]:
+    """The unclipped rating and its variance, for a user's vector and the ratings they gave."""
+    raters = 1 if model.has_biases else len(row(graph, RATERS, item)[0])
+    if model.has_biases or (len(given) > 0 and raters > 0):
+        return _rating_moments(model, taste, item_vector(model, graph, item))
+    # A model without biases says nothing unless both sides have ratings.
+    total = graph.item_totals[item] if raters else 0.0
+    for entry in range(len(given)):
+        total += given[entry]
+    return shrunk_mean(total, len(given) + raters, model.mean), 0.0
+
+
+@small_step
+def shrunk_mean(total: float, count: int, mean: float) -> float:
+    return (total + BIAS_SHRINKAGE * mean) / (count + BIAS_SHRINKAGE)
 
 
 @inner
@@ -77,10 +91,7 @@ def _predict_in_order(
         while at < len(order) and users[order[at]] == user:
             pair, item = order[at], np.int64(items[order[at]]).item()
             received = row(graph, RATERS, item)[1]
-            if model.has_biases or (len(given) and len(received)):
-                rating, variance = _rating_moments(model, taste, item_vector(model, graph, item))
-            else:
-                rating, variance = _shrunk_mean(model, graph, given, item, len(received)), 0.0
+            rating, variance = rate_pair(model, graph, taste, given, item)
             if not len(model.levels):
                 doubt = UNSEEN_DOUBT / (1 + len(given)) + UNSEEN_DOUBT / (1 + len(received))
                 variance = model.deviation**2 * (1 + doubt)
@@ -90,16 +101,6 @@ def _predict_in_order(
             figures[2, pair] = min(rating + model.interval_reach * spread, model.high)
             bases[pair] = _basis(of_user, _evidence(model.items, graph, item, len(received)))
             at += 1
-
-
-@inner
-def _shrunk_mean(model: FactorModel, graph: Graph, given: Floats, item: int, raters: int) -> float:
-    """What a model without biases answers when at most one of the two has ratings."""
-    total = graph.item_totals[item] if raters else 0.0
-    for entry in range(len(given)):
-        total += given[entry]
-    count = len(given) + raters
-    return float(model.mean + (total - model.mean * count) / (count + BIAS_SHRINKAGE))
 
 
 @inner

@@ -1,7 +1,10 @@
 """Compiles, or loads from the cache, every kernel that a request can reach."""
 
+from app.arrays import Scale
+from app.engine.community import pack_community
 from app.engine.engine import Engine, ListOptions
 from app.engine.live import History
+from app.engine.snapshot import build_snapshot
 
 
 def warm_up(engine: Engine) -> None:
@@ -11,3 +14,7 @@ def warm_up(engine: Engine) -> None:
     engine.predict([""], [""])
     engine.similar_items("", 1)
     engine.similar_users("", 1)
+
+
+if __name__ == "__main__":
+    warm_up(Engine(pack_community(build_snapshot(Scale(1.0, 5.0), []))))

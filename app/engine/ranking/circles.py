@@ -3,6 +3,7 @@
 import numpy as np
 
 from app.arrays import Longs
+from app.engine.borrowing import borrow_row, step, whole
 from app.engine.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph
 from app.engine.ranking.history import approval, interest
 from app.engine.ranking.signals import (
@@ -13,7 +14,6 @@ from app.engine.ranking.signals import (
     FRIENDS_OF_FRIENDS,
     TRUSTEES,
 )
-from app.engine.ranking.steps import borrow_row, step, whole
 from app.engine.ranking.tally import clear, enter, find, largest, rough_order
 from app.engine.ranking.workspace import (
     FRIEND_STEPS,

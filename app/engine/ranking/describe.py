@@ -3,8 +3,10 @@
 import numpy as np
 
 from app.arrays import Floats, Ints, Longs
+from app.engine.borrowing import borrow_row, small_step, step, whole
 from app.engine.factors import BIAS_SHRINKAGE
-from app.engine.graph import CATEGORIES, RATED, Graph
+from app.engine.graph import CATEGORIES, Graph
+from app.engine.predict import shrunk_mean
 from app.engine.ranking.history import approval, rater_count
 from app.engine.ranking.ranker import LIKE, Ranker
 from app.engine.ranking.signals import (
@@ -39,7 +41,6 @@ from app.engine.ranking.signals import (
     VOTE_SHARES,
     VOTES,
 )
-from app.engine.ranking.steps import borrow_row, small_step, step, whole
 from app.engine.ranking.tally import clear, find
 from app.engine.ranking.taste import place_of
 from app.engine.ranking.workspace import BATCH_SIZE, LEANINGS, RANK, VOTED, Work
@@ -47,27 +48,6 @@ from app.engine.ranking.workspace import BATCH_SIZE, LEANINGS, RANK, VOTED, Work
 TYPICAL_VARIANCE = 0.11  # of one user's approvals
 LIKE_THRESHOLD = 5 / 6  # as approval: halfway between three stars and four
 BAND_ENDS = (16, 48, RANK)
-
-
-@small_step
-def shrunk_mean(total: float, count: int, mean: float) -> float:
-    return (total + BIAS_SHRINKAGE * mean) / (count + BIAS_SHRINKAGE)
-
-
-@step
-def fall_back_on_means(
-    graph: Graph, mean: float, user: int, items: Ints, predicted: Floats
-) -> None:
-    """A model without biases says nothing unless both sides have ratings."""
-    given, total = borrow_row(graph, RATED, user)[1], 0.0
-    for rating in given:
-        total += rating
-    for at in range(len(items)):
-        raters = rater_count(graph, whole(items[at]))
-        if raters == 0:
-            predicted[at] = shrunk_mean(total, len(given), mean)
-        elif len(given) == 0:
-            predicted[at] = shrunk_mean(graph.item_totals[items[at]], raters, mean)
 
 
 @step

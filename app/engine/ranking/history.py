@@ -3,8 +3,8 @@
 import numpy as np
 
 from app.arrays import Longs
+from app.engine.borrowing import borrow_row, small_step, step, whole
 from app.engine.graph import CATEGORIES, RATED, RATERS, TRUSTED_BY, TRUSTS, Graph
-from app.engine.ranking.steps import borrow_row, small_step, step, whole
 from app.engine.ranking.tally import enter
 from app.engine.ranking.workspace import CATEGORY_LIMIT, FRIEND_LIMIT, HISTORY_LIMIT, Work
 

@@ -14,6 +14,7 @@ from app.engine.ranking.signals import SIGNAL_COUNT
 from app.engine.ranking.workspace import workspace
 
 SHORTLIST_SIZE = 64
+LONG_TAIL, LONG_TAIL_SIZE = 10_000, 96  # past this many items, the first guess misses more
 NO_ROWS = np.empty(0, np.int32)
 
 
@@ -58,7 +59,10 @@ def rank(
     count, by_predicted_rating, novelty, category, excluded, candidates = query
     if by_predicted_rating and candidates is None:
         candidates = np.arange(len(graph.listable), dtype=np.int32)  # only a scan is exact
-    size = max(SHORTLIST_SIZE, oversampling * count) if candidates is None else len(candidates)
+    least = (
+        LONG_TAIL_SIZE if oversampling > 1 and len(ranker.popular) > LONG_TAIL else SHORTLIST_SIZE
+    )
+    size = max(least, oversampling * count) if candidates is None else len(candidates)
     items, best = np.empty(size, np.int32), np.empty(count + 1, np.int32)
     numbers = np.zeros((2 if by_predicted_rating else 2 + SIGNAL_COUNT, size), np.float32)
     workspace.fit(graph)

@@ -6,31 +6,30 @@ import numpy as np
 
 from app.arrays import Floats, Ints, Longs
 from app.compiled import kernel
-from app.engine.borrowing import borrowed
+from app.engine.borrowing import borrowed, flag, step, whole
 from app.engine.factors import FactorModel
-from app.engine.foldin import item_vector, user_vector
-from app.engine.graph import Graph
-from app.engine.predict import expected_rating
+from app.engine.foldin import user_vector
+from app.engine.graph import RATED, Graph, row
+from app.engine.predict import rate_pair
 from app.engine.ranking.circles import count_votes, find_people
 from app.engine.ranking.describe import (
     describe_pulls,
     describe_standing,
     describe_taste,
     describe_votes,
-    fall_back_on_means,
 )
 from app.engine.ranking.history import read_history, read_leanings
 from app.engine.ranking.ranker import Ranker
 from app.engine.ranking.shortlist import Shortlist, bar_items, fill_shortlist, offer
 from app.engine.ranking.signals import (
     CATEGORY_MATCH,
+    HISTORY_LENGTH,
     POPULARITY,
     PREDICTED_APPROVAL,
     SIGNAL_COUNT,
     TRUSTEES,
     VOTE_SHARES,
 )
-from app.engine.ranking.steps import flag, step, whole
 from app.engine.ranking.taste import read_taste, score_head
 from app.engine.ranking.workspace import BARRED, LEANINGS, PEOPLE, POOL_LIMIT, VOTED, Work
 
@@ -39,6 +38,7 @@ DISLIKED_BELOW = 0.62  # as approval: just under three stars out of five
 DISLIKE_PENALTY = 20.0
 UNRATED_BONUS = 1.0
 TRUST_BONUS = 0.3
+NEWCOMER_TRUST_BONUS = 3.0  # fades with the square of the number of ratings
 NOVELTY_PENALTY = 1.5
 
 
@@ -87,12 +87,9 @@ def rank_items(
 
     items = items[: work.taken_count]
     scores, predicted, signals = numbers[0], numbers[1], numbers[2:]
-    opinion = user_vector(model, graph, user)
+    opinion, given = user_vector(model, graph, user), row(graph, RATED, user)[1]
     for at in range(len(items)):
-        qualities = item_vector(model, graph, whole(items[at]))
-        predicted[at] = expected_rating(model, opinion, qualities)
-    if not model.has_biases:
-        fall_back_on_means(graph, model.mean, user, items, predicted)
+        predicted[at] = rate_pair(model, graph, opinion, given, whole(items[at]))[0]
     if by_predicted_rating:
         for at in range(len(items)):
             scores[at] = predicted[at]
@@ -115,9 +112,11 @@ def blend_signals(blend: Floats, signals: Floats, novelty: float, scores: Floats
 @step
 def _blend(blend: Floats, signals: Floats, novelty: float, scores: Floats) -> None:
     for at in range(len(scores)):
+        inexperience = np.exp(np.float32(-2) * signals[HISTORY_LENGTH, at])
         scores[at] = (
             (UNRATED_BONUS * signals[CATEGORY_MATCH, at] if signals[POPULARITY, at] == 0 else 0.0)
-            + TRUST_BONUS * signals[VOTE_SHARES + TRUSTEES, at]
+            + (TRUST_BONUS + NEWCOMER_TRUST_BONUS * inexperience)
+            * signals[VOTE_SHARES + TRUSTEES, at]
             - DISLIKE_PENALTY * max(DISLIKED_BELOW - signals[PREDICTED_APPROVAL, at], 0.0)
             - NOVELTY_PENALTY * novelty * signals[POPULARITY, at]
         )

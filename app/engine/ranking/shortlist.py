@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.arrays import Ints, Longs
+from app.engine.borrowing import borrow_row, flag, step, whole
 from app.engine.graph import CATEGORIES, DISMISSED, MEMBERS, RATED, Graph
 from app.engine.ranking.history import rater_count
 from app.engine.ranking.ranker import Ranker
@@ -15,7 +16,6 @@ from app.engine.ranking.signals import (
     LIKED_SHARE,
     TRAITS,
 )
-from app.engine.ranking.steps import borrow_row, flag, step, whole
 from app.engine.ranking.tally import rough_order
 from app.engine.ranking.workspace import CO_RATER_STEPS, POOL_LIMIT, Work
 

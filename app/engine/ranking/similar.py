@@ -4,14 +4,13 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.compiled import kernel
-from app.engine.borrowing import borrowed
+from app.engine.borrowing import borrowed, whole
 from app.engine.factors import FactorModel
 from app.engine.graph import CATEGORIES, RATED, RATERS, TRUSTED_BY, TRUSTS, UNKNOWN, Graph, row
 from app.engine.patching import read_row
 from app.engine.ranking import signals as signal
 from app.engine.ranking.lists import NO_ROWS, Query, rank
 from app.engine.ranking.ranker import Ranker
-from app.engine.ranking.steps import whole
 from app.engine.ranking.workspace import workspace
 
 # What a user who likes one item alone would be shown, with popularity mostly taken back out.

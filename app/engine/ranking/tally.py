@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.arrays import Floats, Ints, Longs
-from app.engine.ranking.steps import small_step, step, whole
+from app.engine.borrowing import small_step, step, whole
 from app.engine.ranking.workspace import BUCKET_COUNT, Work
 
 BUCKET_SHIFT = 17  # keeps 6 bits of a float's fraction, so a bucket is about 1% wide

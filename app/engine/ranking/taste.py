@@ -3,8 +3,8 @@
 import numpy as np
 
 from app.arrays import Floats, Ints
+from app.engine.borrowing import small_step, step, whole
 from app.engine.ranking.ranker import Ranker
-from app.engine.ranking.steps import small_step, step, whole
 from app.engine.ranking.tally import clear, largest
 from app.engine.ranking.workspace import Work
 
