@@ -96,8 +96,12 @@ def measure(python: Path, module: str, folder: Path, request: str) -> dict[str, 
     return dict(json.loads((folder / "result.json").read_text()))
 
 
+def measure_ours(folder: Path, field: Sequence[Entrant]) -> dict[str, Any]:
+    return measure(Path(sys.executable), "ours", folder, json.dumps(field[0]._asdict()))
+
+
 def lines(row: str, folder: Path, field: Sequence[Entrant], peer_python: Path) -> Iterator[str]:
-    ours = measure(Path(sys.executable), "ours", folder, json.dumps(field[0]._asdict()))
+    ours = measure_ours(folder, field)
     for entrant in field:
         is_ours = entrant is field[0]
         result = (
@@ -148,13 +152,19 @@ def main(
     click.echo("| row | data | library | seconds | over ours | RMSE | peak MB | settings |")
     click.echo("|---" * 8 + "|")
     with TemporaryDirectory() as scratch:
-        for row in rows:
-            for name in sets or SETS[row]:
-                folder = prepare(data_folder, name, Path(scratch), salt)
-                for line in lines(
-                    row, folder, entrants(row, name, target, sweeps), peer_python.absolute()
-                ):
-                    click.echo(line)
+        races = [
+            (
+                row,
+                prepare(data_folder, name, Path(scratch), salt),
+                entrants(row, name, target, sweeps),
+            )
+            for row in rows
+            for name in sets or SETS[row]
+        ]
+        for _, folder, field in races:  # ours first, so that a fault shows before the long waits
+            measure_ours(folder, field)
+        for race in races:
+            click.echo("\n".join(lines(*race, peer_python.absolute())))
 
 
 if __name__ == "__main__":

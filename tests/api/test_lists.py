@@ -135,10 +135,10 @@ def test_reasons_name_the_user_s_own_ratings_and_no_other_user(server):
 def test_reasons_count_the_trusted_people_who_liked_an_item_without_naming_them(server, me):
     fans = [f"{me}-fan{number}" for number in range(3)]
     for fan in fans:
-        rate(server, fan, i77=5)
+        rate(server, fan, **{f"{me}-item": 5})
     server.post("/trust", [{"truster_id": me, "trustee_id": fan} for fan in fans])
     answer = server.admin.get(f"/users/{me}/recommendations?explain=true")
-    (item,) = (item for item in answer.json()["items"] if item["item_id"] == "i77")
+    (item,) = (item for item in answer.json()["items"] if item["item_id"] == f"{me}-item")
     assert "3 people you trust liked it" in [reason["text"] for reason in item["reasons"]]
     assert "-fan" not in answer.text
 

@@ -8,11 +8,13 @@ from app.compiled import kernel
 from trainer.kernels.dense import START
 from trainer.kernels.lanes import (
     LANES,
+    LOOK_AHEAD,
     add,
     inverse_root,
     load,
     multiply,
     multiply_add,
+    prefetch,
     repeat,
     store,
 )
@@ -53,6 +55,8 @@ def draw_weights(
             curvature = slope = repeat(0.0)
             for entry in range(first, last):
                 at, share = members[entry] * 2 * LANES, repeat(shares[entry])
+                later = members[min(entry + np.uint64(LOOK_AHEAD), np.uint64(len(members) - 1))]
+                prefetch(evidence, later * 2 * LANES)
                 weighted = multiply(share, load(evidence, at + LANES))
                 curvature = multiply_add(weighted, share, curvature)
                 slope = multiply_add(weighted, load(evidence, at), slope)

@@ -15,11 +15,13 @@ from app.engine.newton import SMALLEST_SCALE
 from trainer.kernels.dense import START, UNROLL, add_gram, clear, dot
 from trainer.kernels.lanes import (
     LANES,
+    LOOK_AHEAD,
     add,
     inverse_root,
     load,
     multiply,
     multiply_add,
+    prefetch,
     repeat,
     store,
 )
@@ -134,6 +136,10 @@ def _draw_rows(
         # Each rating's score, from a normal cut to its level. All is in units of the noise.
         for place in range(count):
             rated = columns[np.uint64(first + place)]
+            later = columns[np.uint64(min(first + place + LOOK_AHEAD, len(columns) - 1))]
+            prefetch(partners, later * width)
+            prefetch(partners, later * width + width - 1)
+            prefetch(partner_traits, later * 2)
             product = dot(vectors, own, partners, rated * width, width)
             scores[place] = product + partners[np.uint32(rated), 0]
         squares = products = np.float32(0)

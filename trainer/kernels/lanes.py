@@ -19,6 +19,7 @@ from app.arrays import Floats
 from app.compiled import Function
 
 LANES = 8
+LOOK_AHEAD = 24  # entries
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)
@@ -37,9 +38,9 @@ def padded(size: int) -> int:
 
 
 def aligned_zeros(row_count: int, width: int) -> Floats:
-    """Rows that start on a register boundary, so that no load straddles two cache lines."""
-    spare = np.zeros(row_count * width + LANES, np.float32)
-    first = -spare.ctypes.data // spare.itemsize % LANES
+    """Starts on a cache line, so that no load straddles two, nor any row that fits in one."""
+    spare = np.zeros(row_count * width + 2 * LANES, np.float32)
+    first = -spare.ctypes.data // spare.itemsize % (2 * LANES)
     return spare[first : first + row_count * width].reshape(row_count, width)
 
 
@@ -88,6 +89,18 @@ def _sum(builder: Any, vector: Any) -> Any:
         swapped = _shuffle(builder, vector, [lane ^ distance for lane in range(LANES)])
         vector = builder.fadd(vector, swapped)
     return builder.extract_element(vector, _INDEX(0))
+
+
+def _prefetch(builder: Any, data: Any, offset: Any) -> None:
+    address = builder.bitcast(builder.gep(data, [offset]), cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [address, _INDEX(0), _INDEX(3), _INDEX(1)])  # to read, keep, as data
+
+
+@_compiles_to(types.none, _prefetch)
+def prefetch(array: Floats, offset: int) -> None:
+    """Start fetching what a later step reads, since large tables do not fit any cache."""
 
 
 @_compiles_to(_lanes, lambda b, data, at: b.load(_address(b, data, at), align=4))

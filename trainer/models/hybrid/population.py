@@ -9,7 +9,7 @@ from app.arrays import Floats, Rows
 from app.engine.dataset import Links
 from app.engine.factors import Ordinal, Side, make_side
 from trainer.kernels.hybrid_rows import SCALE, SHARPNESS, Conditions, draw_block
-from trainer.kernels.lanes import LANES, padded
+from trainer.kernels.lanes import LANES, aligned_zeros, padded
 from trainer.models.hybrid.averaging import Summary
 from trainer.models.hybrid.features import DISCOUNT, POWER, Features, revised
 from trainer.run import Run
@@ -56,15 +56,16 @@ class Population:
         self._vectors[:, 1 : rank + 1] = START_DEVIATION * start
         self._prior_means = np.zeros_like(self._vectors)
         self._traits = np.ones((len(self.counts), 2), np.float32)
-        self._evidence = np.empty(
-            (len(self._guess) // LANES, len(self.counts), 2, LANES), np.float32
-        )
+        strips = len(self._guess) // LANES
+        evidence = aligned_zeros(strips * len(self.counts), 2 * LANES)  # one cache line a row
+        self._evidence = evidence.reshape(strips, len(self.counts), 2, LANES)
         self._mean_total = np.zeros_like(self._vectors)
         self._trait_total = np.zeros_like(self._traits)  # scales and noise variances
         self._sweeps = 0
 
     def as_partners(self) -> Floats:
-        partners = self._vectors.copy()
+        partners = aligned_zeros(*self._vectors.shape)
+        partners[:] = self._vectors
         partners[:, 0], partners[:, self._order - 1] = self._vectors[:, self._order - 1], 1
         return partners
 
