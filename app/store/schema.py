@@ -13,6 +13,7 @@ from app.store.state import set_scale
 from app.store.tables import SCHEMA_REVISION, metadata
 
 _MIGRATION_LOCK = 7_457_636_873
+_JOURNAL_MODE = text("PRAGMA journal_mode")
 
 
 def open_database(settings: Settings, *, upgrade: bool = False) -> Database:
@@ -20,6 +21,8 @@ def open_database(settings: Settings, *, upgrade: bool = False) -> Database:
     database = Database(database_url(settings))
     with database.reading() as connection:
         found = _stored_revision(connection)
+        # A restore from a dump loses WAL mode, without which readers would block writers.
+        lacks_wal = not database.is_postgres and connection.scalar(_JOURNAL_MODE) != "wal"
     if found is not None and found > SCHEMA_REVISION:
         raise ConflictError(
             f"The database has schema {found}, from a newer Tastemaker than this one "
@@ -29,6 +32,8 @@ def open_database(settings: Settings, *, upgrade: bool = False) -> Database:
         _migrate(database)
     elif found != SCHEMA_REVISION:
         raise ConflictError(f"The database has the old schema {found}. Run `tastemaker migrate`.")
+    elif lacks_wal:
+        _migrate(database)
     set_scale(database, settings.rating_min, settings.rating_max)
     return database
 

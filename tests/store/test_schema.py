@@ -48,3 +48,12 @@ def test_a_bad_url_is_refused_without_showing_it(url):
 def test_urls_are_taken_as_hosts_hand_them_out():
     url = database_url(Settings(_env_file=None, database_url="postgres://u:p@h/d?sslmode=require"))
     assert (url.drivername, url.query["sslmode"]) == ("postgresql+psycopg", "require")
+
+
+def test_a_sqlite_file_restored_from_a_dump_is_put_back_in_wal_mode(tmp_path):
+    original = open_database(Settings(_env_file=None, data_dir=tmp_path))
+    with original.connect() as connection:
+        connection.execute(text("VACUUM INTO :copy"), {"copy": str(tmp_path / "copy.db")})
+    restored = open_database(Settings(_env_file=None, database_url=f"sqlite:///{tmp_path}/copy.db"))
+    with restored.reading() as connection:
+        assert connection.scalar(text("PRAGMA journal_mode")) == "wal"
