@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tests.support.service import ADMIN_KEY
 
-SERVER_CORE, CLIENT_CORE, *_ = sorted(os.sched_getaffinity(0))
+SERVER_CORE, CLIENT_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
 
 Request = tuple[str, str, object]  # method, target, JSON body or None
 
