@@ -1,6 +1,7 @@
 """Times every command and route, with the hand-written services beside them."""
 
 import argparse
+import hashlib
 import json
 import socket
 import threading
@@ -13,7 +14,7 @@ from statistics import median
 
 import psutil
 
-from app.store.registry import activate
+from app.store.registry import activate, add_model, read_models, read_report
 from benchmarks.load import CLIENT_CORE, SERVER_CORE, Rate, on_core, replay
 from benchmarks.routes import Traffic
 from benchmarks.stage import Stage, print_table, staged
@@ -154,18 +155,31 @@ def batches(stage: Stage, traffic: Traffic) -> list[tuple[object, ...]]:
     return [("ratings a second in batches, against import", posted, imported)]
 
 
+def add_twin_model(stage: Stage) -> None:
+    """A second version to swap to, without the wait for a second training."""
+    with stage.site.open_database() as database, database.writing() as connection:
+        (record,) = read_models(connection)
+        content = (source := stage.site.artifacts()[0]).read_bytes() + b"\0"
+        twin = record._replace(
+            version=2, active=False, checksum=hashlib.sha256(content).hexdigest()
+        )
+        name = source.name.replace("model-1", "model-2").replace(
+            record.checksum[:12], twin.checksum[:12]
+        )
+        source.with_name(name).write_bytes(content)
+        add_model(connection, twin, read_report(connection, 1))
+
+
 def measure(stage: Stage, seconds: int) -> None:
     traffic = Traffic(stage.folder / "train.csv")
     catalogue = stage.folder / "items.jsonl"
     catalogue.write_text("\n".join(map(json.dumps, traffic.catalogue())))
     stage.command("import", "items", catalogue)
     stage.command("train")
-    stage.command("train", "--model", "svd")
-    server = stage.site.serve("--no-trainer")
-    server.post("/models/1/activate")
-    server.stop()
     for kind in ("ratings", "recommendations"):
         stage.command("export", kind, stage.folder / "exported.csv")
+    print_table("Commands", ["command", "seconds", "peak MB"], stage.commands)
+    add_twin_model(stage)
 
     pairs = start_up(stage) + memory(stage, traffic, seconds)
     ours, _ = start(stage, "serve", "--no-trainer")
@@ -174,7 +188,6 @@ def measure(stage: Stage, seconds: int) -> None:
     ours.stop()
     pairs += batches(stage, traffic)
 
-    print_table("Commands", ["command", "seconds", "peak MB"], stage.commands)
     rows = [(name, *rate) for name, rate in rates.items()]
     print_table("Routes", ["request", "a second", "p50 ms", "p99 ms"], rows)
     rows = [(*pair, pair[1] / pair[2]) for pair in pairs]

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +19,7 @@ from app.store.database import Database
 from app.store.registry import ModelRecord
 from app.store.state import read_mark
 
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 19
 
 
 class DamagedArtifactError(ConflictError):
@@ -31,6 +32,7 @@ class NewerArtifactError(ConflictError):
 
 class Shelf:
     def __init__(self, database: Database, settings: Settings) -> None:
+        self.pause_seconds = 0.0  # between chunks, for a process that is also answering requests
         self._mark = read_mark(database)
         self._copies = settings.data_dir / "cache"
         given = settings.artifact_url
@@ -69,7 +71,7 @@ class Shelf:
         self._copies.mkdir(mode=0o700, parents=True, exist_ok=True)
         copy = self._copies / f"{record.checksum}.copy"
         with FileLock(self._copies / "lock"):
-            if copy.exists() and _checksum_of(copy) == record.checksum:
+            if self._is_intact(copy, record):
                 self.verify(record)
             else:
                 copy.unlink(missing_ok=True)
@@ -86,16 +88,12 @@ class Shelf:
         name = f"The artifact of model {record.version}"
         if record.format > FORMAT:
             raise NewerArtifactError(f"{name} has format {record.format}. Upgrade Tastemaker.")
-        digest = hashlib.sha256()
         try:
             with self._files.open(self._path(record.version, record.checksum), "rb") as file:
-                while chunk := file.read(_CHUNK_BYTES):
-                    digest.update(chunk)
-                    if copy_to:
-                        copy_to.write(chunk)
+                checksum = self._checksum(file, copy_to)
         except FileNotFoundError:
             raise DamagedArtifactError(f"{name} is missing.") from None
-        if digest.hexdigest() != record.checksum:
+        if checksum != record.checksum:
             raise DamagedArtifactError(f"{name} does not match its checksum.")
 
     def paths(self) -> set[str]:
@@ -119,6 +117,20 @@ class Shelf:
             with FileLock(self._copies / "lock"):
                 self._drop_copies(keep=None)
 
+    def _is_intact(self, copy: Path, record: ModelRecord) -> bool:
+        with suppress(FileNotFoundError), copy.open("rb") as file:
+            return self._checksum(file) == record.checksum
+        return False
+
+    def _checksum(self, file: BinaryIO, copy_to: BinaryIO | None = None) -> str:
+        digest = hashlib.sha256()
+        while chunk := file.read(_CHUNK_BYTES):
+            digest.update(chunk)
+            if copy_to:
+                copy_to.write(chunk)
+            time.sleep(self.pause_seconds)
+        return digest.hexdigest()
+
     def _drop_copies(self, keep: Path | None) -> None:
         for copy in self._copies.glob("*.copy"):
             if copy != keep:
@@ -130,8 +142,3 @@ class Shelf:
     def _name(self, version: int, checksum: str) -> str:
         """With the checksum in it, a trainer that has lost its lease can overwrite nothing."""
         return f"model-{version}-{self._mark}-{checksum[:12]}.joblib"
-
-
-def _checksum_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -22,6 +22,7 @@ from app.store.state import State, read_state
 
 POLL_SECONDS = 0.2
 RETRY_SECONDS = 5.0  # after a model has failed to load
+LOADING_PAUSE_SECONDS = 0.001
 RELOAD_WAIT_SECONDS = 20.0
 PAUSE_SECONDS = 1.0  # without a write
 BURST_FACTOR = 5
@@ -44,6 +45,7 @@ class Follower:
         opened = open_best_model(database, self._shelf, held=None)
         self.position = catch_up(database, opened, self._change_limit)
         warm_up(self.position.engine)
+        self._shelf.pause_seconds = LOADING_PAUSE_SECONDS
         self._current_at = time.monotonic()
         self.database_is_up = True
         self._applying = asyncio.Lock()
