@@ -5,6 +5,7 @@ import numpy as np
 from app.arrays import Flags, Floats
 from app.engine.ranking.signals import SIGNAL_COUNT, fixed_blend
 from trainer.ranking.examples import Examples
+from trainer.ranking.targets import list_targets
 from trainer.run import Run
 
 FEWEST_LISTS = 150  # under this, the fixed blend serves
@@ -15,12 +16,13 @@ MOST_STEPS = 2000
 LEARNING_RATE = 0.01
 LINEAR_PENALTY = 10.0
 HIDDEN_PENALTY = 6.0
+DROPOUT = 0.2
 
 
 def fit_blend(examples: Examples, run: Run) -> Floats:
-    list_count = len(examples.liked)
-    if list_count < FEWEST_LISTS:
+    if examples.liked.any(axis=1).sum() < FEWEST_LISTS:
         return fixed_blend()
+    list_count, targets = len(examples.liked), list_targets(examples)
     generator = np.random.default_rng(0)
     sample = generator.choice(list_count, min(list_count, 2000), replace=False)
     seen = examples.signals[sample][examples.present[sample]].astype(np.float64)
@@ -36,10 +38,6 @@ def fit_blend(examples: Examples, run: Run) -> Floats:
     blend[1:] = generator.normal(0, 0.1, blend[1:].shape)
     penalties = np.full((len(blend), 1), HIDDEN_PENALTY / list_count, np.float32)
     penalties[0] = LINEAR_PENALTY / list_count
-    # A user with many likes tells more, but every user's list counts alike when served.
-    targets = (examples.liked / np.sqrt(examples.liked.sum(axis=1, keepdims=True))).astype(
-        np.float32
-    )
 
     steps = int(np.clip(PASSES * list_count / LISTS_PER_STEP, MOST_STEPS / 4, MOST_STEPS))
     batches = np.resize(generator.permutation(list_count), (steps, LISTS_PER_STEP))
@@ -49,8 +47,10 @@ def fit_blend(examples: Examples, run: Run) -> Floats:
         inputs = examples.signals[batch].reshape(len(batch), -1)
         inputs -= shift
         inputs *= stretch
+        gains = (generator.random((len(blend), len(batch))) > DROPOUT) / np.float32(1 - DROPOUT)
+        gains[0] = 1
         slope = _slope(
-            blend, inputs.reshape(-1, SIGNAL_COUNT), targets[batch], examples.present[batch]
+            blend, inputs.reshape(-1, SIGNAL_COUNT), targets[batch], examples.present[batch], gains
         )
         slope += penalties * (blend - prior)
         momentum += 0.1 * (slope - momentum)  # Adam
@@ -66,19 +66,20 @@ def fit_blend(examples: Examples, run: Run) -> Floats:
     return blend
 
 
-def _slope(blend: Floats, inputs: Floats, targets: Floats, present: Flags) -> Floats:
-    """The gradient of the mean cross-entropy of the lists."""
+def _slope(blend: Floats, inputs: Floats, targets: Floats, present: Flags, gains: Floats) -> Floats:
+    """The gradient of the mean cross-entropy of the lists. `gains` are by unit and list."""
     weights, offsets, outputs = blend[:, :SIGNAL_COUNT], blend[:, SIGNAL_COUNT], blend[:, -1].copy()
     outputs[0] = 1
     activations = weights @ inputs.T + offsets[:, None]
     is_active = activations > 0
     is_active[0] = True
-    activations *= is_active
+    gates = is_active * gains.repeat(targets.shape[1], axis=1)
+    activations *= gates
     scores = np.where(present, (outputs @ activations).reshape(targets.shape), -np.inf)
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     expected = odds * (targets.sum(axis=1) / odds.sum(axis=1))[:, None]
     errors = (expected - targets).ravel() / len(targets)
-    flows = is_active * errors
+    flows = gates * errors
     slope = np.empty_like(blend)
     slope[:, :SIGNAL_COUNT] = (flows @ inputs) * outputs[:, None]
     slope[:, SIGNAL_COUNT] = flows.sum(axis=1) * outputs

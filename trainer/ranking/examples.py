@@ -1,4 +1,4 @@
-"""Lists as the service would build them, with the held-out likes marked."""
+"""Lists as the service would build them, with the held-out ratings marked."""
 
 from functools import partial
 from typing import NamedTuple
@@ -23,9 +23,10 @@ USERS_PER_TASK = 250
 
 
 class Examples(NamedTuple):
-    """Indexed by list and position. Each list holds a like, and may be padded."""
+    """Indexed by list and position. Each list holds a pick, and may be padded."""
 
     signals: Floats
+    picked: Flags  # rated, well or badly
     liked: Flags
     present: Flags
 
@@ -35,10 +36,10 @@ def collect_examples(
 ) -> Examples:
     data, test = split
     origin, slope = approval_scale(ranker, *data.scale)
-    is_like = ((test.values - origin) * slope >= LIKE) & (test.sources >= 0) & (test.targets >= 0)
-    likes = test.where(is_like).by_source(data.user_count)
+    approvals = test._replace(values=(test.values - origin) * slope)
+    picks = approvals.where((test.sources >= 0) & (test.targets >= 0)).by_source(data.user_count)
     generator = np.random.default_rng(len(test.values))
-    users = generator.permutation(np.flatnonzero(np.diff(likes.starts)))[:user_limit]
+    users = generator.permutation(np.flatnonzero(np.diff(picks.starts)))[:user_limit]
     # What is withdrawn today still shows what people pick.
     graph = data.graph._replace(listable=np.ones(data.item_count, np.bool_))
     newcomers = users[: int(NEWCOMER_SHARE * len(users))]
@@ -54,7 +55,7 @@ def collect_examples(
         for seen, chosen, at_random in kinds
         for first in range(0, len(chosen), USERS_PER_TASK)
     ]
-    build = partial(_build_lists, ranker, model, data.by_user, likes)
+    build = partial(_build_lists, ranker, model, data.by_user, picks)
     parts = [_no_examples(0), *run.threads.each(build, tasks)]
     run.report(1.0)
     return join_examples(parts)
@@ -66,32 +67,31 @@ def join_examples(parts: list[Examples]) -> Examples:
 
 def _no_examples(count: int) -> Examples:
     shape = (count, SHORTLIST_SIZE)
-    return Examples(
-        np.zeros((*shape, SIGNAL_COUNT), np.float32), np.zeros(shape, bool), np.zeros(shape, bool)
-    )
+    return Examples(np.zeros((*shape, SIGNAL_COUNT), np.float32), *np.zeros((3, *shape), np.bool_))
 
 
 def _build_lists(
-    ranker: Ranker, model: FactorModel, rated: Rows, likes: Rows, task: tuple[Graph, Longs, bool]
+    ranker: Ranker, model: FactorModel, rated: Rows, picks: Rows, task: tuple[Graph, Longs, bool]
 ) -> Examples:
     graph, users, at_random = task
     generator = np.random.default_rng(users[0])
     examples = _no_examples(len(users))
-    is_liked = np.zeros(len(graph.listable), np.bool_)
+    approvals = np.full(len(graph.listable), -np.inf, np.float32)
     for at, user in enumerate(users.tolist()):
-        wanted, candidates = _columns(likes, user), None
+        wanted, candidates = _columns(picks, user), None
         if at_random:
-            candidates = generator.integers(len(is_liked), size=SHORTLIST_SIZE, dtype=np.int32)
+            candidates = generator.integers(len(approvals), size=SHORTLIST_SIZE, dtype=np.int32)
             candidates[0] = generator.choice(wanted)
         query = Query(SHORTLIST_SIZE, excluded=_columns(rated, user), candidates=candidates)
         items, numbers, _ = rank(ranker, model, graph, user, query, oversampling=1)
-        is_liked[wanted] = True
+        approvals[wanted] = picks.values[picks.starts[user] : picks.starts[user + 1]]
         examples.signals[at, : len(items)] = numbers[2:].T
-        examples.liked[at, : len(items)] = is_liked[items]
+        examples.picked[at, : len(items)] = approvals[items] > -np.inf
+        examples.liked[at, : len(items)] = approvals[items] >= LIKE
         examples.present[at, : len(items)] = True
-        is_liked[wanted] = False
-    useful = examples.liked.any(axis=1)
-    return Examples(examples.signals[useful], examples.liked[useful], examples.present[useful])
+        approvals[wanted] = -np.inf
+    useful = examples.picked.any(axis=1)
+    return Examples(*(column[useful] for column in examples))
 
 
 def _columns(rows: Rows, row: int) -> Ints:

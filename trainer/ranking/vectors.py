@@ -12,7 +12,7 @@ from app.engine.ranking.workspace import RANK
 from trainer.run import Run
 from trainer.workers import Block
 
-EPOCHS = 6
+EPOCHS = 10
 CONFIDENCE_PER_ROOT = 0.6  # of the number of cells for each rating
 MOST_CONFIDENCE = 80
 NOISE_PENALTY = 0.55
