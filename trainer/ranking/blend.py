@@ -47,7 +47,8 @@ def fit_blend(examples: Examples, run: Run) -> Floats:
         inputs = examples.signals[batch].reshape(len(batch), -1)
         inputs -= shift
         inputs *= stretch
-        gains = (generator.random((len(blend), len(batch))) > DROPOUT) / np.float32(1 - DROPOUT)
+        is_kept = generator.random((len(blend), len(batch))) > DROPOUT
+        gains = is_kept.astype(np.float32) / np.float32(1 - DROPOUT)
         gains[0] = 1
         slope = _slope(
             blend, inputs.reshape(-1, SIGNAL_COUNT), targets[batch], examples.present[batch], gains

@@ -91,7 +91,7 @@ def _build_lists(
         examples.present[at, : len(items)] = True
         approvals[wanted] = -np.inf
     useful = examples.picked.any(axis=1)
-    return Examples(*(column[useful] for column in examples))
+    return Examples._make(column[useful] for column in examples)
 
 
 def _columns(rows: Rows, row: int) -> Ints:

@@ -10,11 +10,13 @@ from app.engine.ranking.history import FULL_INTEREST
 from app.engine.ranking.ranker import LIKE, Ranker, approval_scale
 from app.engine.ranking.taste import FRIEND_WEIGHT, SELF_WEIGHT
 from app.engine.ranking.workspace import CO_RATER_STEPS, HEAD_LIMIT
+from trainer.ranking.groups import fit_groups
 from trainer.ranking.pulls import fit_pulls
-from trainer.ranking.vectors import choose_confidence, fit_vectors
+from trainer.ranking.vectors import choose_confidence, fit_vectors, solve_tastes
 from trainer.run import Run
 
 VECTOR_LIMIT = 80_000  # for items, and again for people
+GROUPED_USER_LIMIT = 30_000
 NOTABLE_USER_COUNT = 2000
 MICROSECONDS_PER_DAY = 86_400_000_000
 FEWEST_DAYS = 14
@@ -46,6 +48,9 @@ def fit_tables(ranker: Ranker, data: Dataset, run: Run) -> Ranker:
     pulls, predictability = fit_pulls(interests[:, :head_size])
     head = np.concatenate([pulls, fit_pulls(likes[:, :head_size])[0], vectors[:head_size].T])
     head_scales = np.maximum(np.abs(head).max(axis=1) / 127, np.float32(1e-12))
+    grouped = np.random.default_rng(0).permutation(data.user_count)[:GROUPED_USER_LIMIT]
+    tastes = solve_tastes(both[grouped], vectors, confidence, run)
+    group_centres, group_likes = fit_groups(tastes, likes[grouped][:, :head_size])
 
     history_lengths = np.bincount(ratings.sources, minlength=data.user_count)
     traits = np.zeros((signal.SIGNAL_COUNT, shared), np.float32)
@@ -69,6 +74,8 @@ def fit_tables(ranker: Ranker, data: Dataset, run: Run) -> Ranker:
         confidence=confidence,
         head=np.ascontiguousarray(np.rint(head / head_scales[:, None]), np.int8),
         head_scales=head_scales,
+        group_centres=group_centres,
+        group_likes=group_likes,
         co_rater_steps=_co_rater_steps(
             rater_counts[popular], int(np.count_nonzero(history_lengths))
         ),

@@ -58,6 +58,12 @@ def fit_vectors(matrix: sparse.csr_array, confidence: float, run: Run) -> Floats
     return vectors
 
 
+def solve_tastes(matrix: sparse.csr_array, vectors: Floats, confidence: float, run: Run) -> Floats:
+    """Each row's taste, as a request would find it."""
+    solved = run.threads.shard(_rows(matrix)).map(_solve_block, shared=(vectors, confidence))
+    return np.concatenate([block for block, _ in solved])
+
+
 def _rows(matrix: sparse.csr_array) -> Rows:
     return Rows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
 

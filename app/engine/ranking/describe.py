@@ -15,6 +15,7 @@ from app.engine.ranking.signals import (
     CATEGORY_MATCH,
     CIRCLE_COUNT,
     FOLLOWER_COUNT,
+    GROUP_LIKES,
     HISTORY_LENGTH,
     LIKE_CHANCE,
     LIKE_PULL,
@@ -126,6 +127,11 @@ def describe_taste(work: Work, ranker: Ranker, items: Ints, signals: Floats) -> 
         signals[TASTE, at] = _signed_root(match)
         length = signals[VECTOR_LENGTH, at] + np.float32(1e-4)
         signals[TASTE_COSINE, at] = match / (length * np.sqrt(squares))
+        if place < len(ranker.group_likes):
+            chance = np.float32(0)
+            for group in range(len(ranker.group_centres)):
+                chance += work.closeness[group] * ranker.group_likes[place, group]
+            signals[GROUP_LIKES, at] = _signed_root(chance)
 
 
 @step

@@ -28,6 +28,8 @@ class Ranker(NamedTuple):
     # when liked, and its taste vector.
     head: NDArray[np.int8]
     head_scales: Floats  # per row of `head`
+    group_centres: Floats  # the tastes of groups of users, at unit length
+    group_likes: Floats  # [head item, group] what closeness to the group adds to a like's chance
     # Row 0 weighs the signals. Each later row is a rectified unit: weights, offset, output weight.
     blend: Floats
     co_rater_steps: int  # how many ratings a request may read to find like-minded people
@@ -48,6 +50,8 @@ def untrained_ranker() -> Ranker:
         confidence=0.0,
         head=np.empty((0, 0), np.int8),
         head_scales=np.empty(0, np.float32),
+        group_centres=np.empty((0, 0), np.float32),
+        group_likes=np.empty((0, 0), np.float32),
         blend=fixed_blend(),
         co_rater_steps=CO_RATER_STEPS,
         notable_users=no_rows,

@@ -31,17 +31,18 @@ TASTE_SHARE = 18
 TASTE_COSINE = 19
 BROAD_TASTE_SHARE = 20  # on the strongest directions only
 MIDDLE_TASTE_SHARE = 21
-PULL = 22  # of the user's rated items, by the item-to-item regression
-PULL_SHARE = 23
-STARS_PULL_SHARE = 24  # each item counted by how far its rating is from the user's usual one
-RARE_PULL_SHARE = 25  # rare items counted more
-PEAK_PULL_SHARE = 26  # high where a few items pull hard
-LIKE_PULL = 27  # by a regression of likes on likes
-LIKE_PULL_SHARE = 28
+GROUP_LIKES = 22  # of the groups of users with a like taste
+PULL = 23  # of the user's rated items, by the item-to-item regression
+PULL_SHARE = 24
+STARS_PULL_SHARE = 25  # each item counted by how far its rating is from the user's usual one
+RARE_PULL_SHARE = 26  # rare items counted more
+PEAK_PULL_SHARE = 27  # high where a few items pull hard
+LIKE_PULL = 28  # by a regression of likes on likes
+LIKE_PULL_SHARE = 29
 # What each circle of people around the user rated, then the same as shares
 CIRCLE_COUNT = 5
 CO_RATERS, TRUSTEES, FOLLOWERS, CLOSE_FRIENDS, FRIENDS_OF_FRIENDS = range(CIRCLE_COUNT)
-VOTES = 29
+VOTES = 30
 VOTE_SHARES = VOTES + CIRCLE_COUNT
 SIGNAL_COUNT = VOTE_SHARES + CIRCLE_COUNT
 

@@ -12,6 +12,7 @@ SOLVER_STEPS = 3
 FAINT_SHARE = 0.12  # directions this weak are left out of the scan that only picks a shortlist
 FRIEND_WEIGHT = 0.15  # of an edge, against a rating
 SELF_WEIGHT = 0.3  # users count as their own friend, which ties their two roles together
+GROUP_SHARPNESS = 4.0
 
 
 @step
@@ -52,6 +53,22 @@ def solve_taste(
         error = remaining
 
 
+@step
+def find_groups(centres: Floats, taste: Floats, closeness: Floats) -> None:
+    """How close a taste is to each group's centre, from 0 to 1. No taste is close to none."""
+    squares = np.float32(0)
+    for k in range(len(taste)):
+        squares += taste[k] * taste[k]
+    for group in range(len(centres)):
+        product = np.float32(0)
+        for k in range(len(taste)):
+            product += taste[k] * centres[group, k]
+        cosine = product / np.sqrt(squares + np.float32(1e-20))
+        closeness[group] = (squares > 0) * np.exp(
+            np.float32(GROUP_SHARPNESS) * (cosine - np.float32(1))
+        )
+
+
 @small_step
 def place_of(places: Ints, index: int, limit: int) -> int:
     """The place of an item or a person if it is under `limit`, or else −1."""
@@ -78,6 +95,7 @@ def read_taste(work: Work, ranker: Ranker, user: int) -> None:
         work.taste[:],
         work.solver[:],
     )
+    find_groups(ranker.group_centres, work.taste[:], work.closeness[:])
 
 
 @step

@@ -11,6 +11,7 @@ from app.engine.ranking.signals import CIRCLE_COUNT
 
 RANK = 128
 HEAD_LIMIT = 2048
+GROUP_LIMIT = 96
 HISTORY_LIMIT = 1000  # longer rows are sampled evenly
 FRIEND_LIMIT = 150  # in each direction
 CATEGORY_LIMIT = 512
@@ -49,6 +50,7 @@ class Work:
     friend_weights: Annotated[Floats, "f4", 2 * FRIEND_LIMIT]
 
     taste: Annotated[Floats, "f4", RANK]
+    closeness: Annotated[Floats, "f4", GROUP_LIMIT]  # of the taste to each group's
     matches: Annotated[Floats, "f4", HEAD_LIMIT]  # of the taste with each head item
     pulls: Annotated[Floats, "f4", HEAD_LIMIT]
     match_unit: Annotated[np.float32, "f4"]  # one over the best match of an unrated item
