@@ -23,7 +23,7 @@ class Target(NamedTuple):
 
     def change(self, key: Key, values: Values | None) -> Change:
         value = None if values is None else self.logged_value(values)
-        return (self.kind, key[0], key[1] if len(key) > 1 else "", value)
+        return (int(self.kind), key[0], key[1] if len(key) > 1 else "", value)
 
 
 def split_categories(joined: str) -> list[str]:
