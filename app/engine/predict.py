@@ -10,7 +10,7 @@ from app.engine.borrowing import borrowed, small_step, spliced
 from app.engine.factors import BIAS_SHRINKAGE, FIXED_AT_ZERO, FactorModel, Side
 from app.engine.foldin import item_vector, user_vector
 from app.engine.graph import RATED, RATERS, Graph, row
-from app.engine.levels import rating_moments
+from app.engine.levels import LOWER, rating_moments
 
 BASES = ("global_mean", "user_mean", "item_mean", "personalized", "trust", "category")
 TRUST_BASIS, CATEGORY_BASIS = BASES.index("trust"), BASES.index("category")
@@ -56,15 +56,40 @@ def shrunk_mean(total: float, count: int, mean: float) -> float:
 
 
 @inner
+def level_margins(model: FactorModel, user: Floats, item: Floats) -> tuple[np.float32, np.float32]:
+    """By how many deviations an ordinal score clears the first threshold, and the last."""
+    model = borrowed(model)
+    rank, levels = len(model.users.prior_mean) - 1, model.levels
+    product, (scale, variance) = _product(user, item, rank), _score_spread(user, item, rank)
+    sharpness = np.float32(1) / np.sqrt(variance)
+    return (
+        (product - scale * levels[1, LOWER]) * sharpness,
+        (product - scale * levels[-1, LOWER]) * sharpness,
+    )
+
+
+@small_step
+def _product(user: Floats, item: Floats, rank: int) -> np.float32:
+    product: np.float32 = user[rank] + item[rank]
+    for k in range(rank):
+        product += user[k] * item[k]
+    return product
+
+
+@small_step
+def _score_spread(user: Floats, item: Floats, rank: int) -> tuple[np.float32, np.float32]:
+    """The scale and the variance of an ordinal score."""
+    return user[rank + 1] * item[rank + 1], user[rank + 2] + item[rank + 2]
+
+
+@inner
 def _rating_moments(model: FactorModel, user: Floats, item: Floats) -> tuple[float, float]:
     """The mean and the variance. Only an ordinal model knows the variance."""
     model = borrowed(model)
     rank = len(model.users.prior_mean) - 1
-    product = user[rank] + item[rank]
-    for k in range(rank):
-        product += user[k] * item[k]
+    product = _product(user, item, rank)
     if len(model.levels):
-        scale, variance = user[rank + 1] * item[rank + 1], user[rank + 2] + item[rank + 2]
+        scale, variance = _score_spread(user, item, rank)
         mean, variance_of_rating = rating_moments(model.levels, product, scale, variance)
         return model.origin + mean, model.origin**2 + variance_of_rating
     activation = model.intercept + product

@@ -120,3 +120,13 @@ def test_a_list_does_not_depend_on_earlier_requests_or_other_threads(trained):
     backwards = [scores(user) for user in reversed(range(300))]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(scores, range(300))) == backwards[::-1]
+
+
+@pytest.mark.parametrize("count", [1, 10, 2 * ITEMS])
+def test_the_classic_order_skips_only_items_that_cannot_lead(served, count):
+    later = served.after(ratings=[(user, ITEMS, 5) for user in range(40)], unlisted=range(0, 90, 3))
+    everything = np.arange(ITEMS + 1, dtype=np.int32)
+    for user in range(-1, USERS, 7):
+        scanned = later.list(user, count, by_predicted_rating=True)
+        scored = later.list(user, count, by_predicted_rating=True, candidates=everything)
+        assert scanned.items.tolist() == scored.items.tolist()

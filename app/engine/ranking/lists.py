@@ -57,12 +57,11 @@ def rank(
     A `seed` item takes the place of the user's history.
     """
     count, by_predicted_rating, novelty, category, excluded, candidates = query
-    if by_predicted_rating and candidates is None:
-        candidates = np.arange(len(graph.listable), dtype=np.int32)  # only a scan is exact
     least = (
         LONG_TAIL_SIZE if oversampling > 1 and len(ranker.popular) > LONG_TAIL else SHORTLIST_SIZE
     )
-    size = max(least, oversampling * count) if candidates is None else len(candidates)
+    size = count + 1 if by_predicted_rating else max(least, oversampling * count)
+    size = size if candidates is None else len(candidates)
     items, best = np.empty(size, np.int32), np.empty(count + 1, np.int32)
     numbers = np.zeros((2 if by_predicted_rating else 2 + SIGNAL_COUNT, size), np.float32)
     workspace.fit(graph)

@@ -20,6 +20,7 @@ from app.engine.ranking.describe import (
 )
 from app.engine.ranking.history import read_history, read_leanings
 from app.engine.ranking.ranker import Ranker
+from app.engine.ranking.scan import scan_best_rated
 from app.engine.ranking.shortlist import Shortlist, bar_items, fill_shortlist, offer
 from app.engine.ranking.signals import (
     CATEGORY_MATCH,
@@ -80,14 +81,16 @@ def rank_items(
         read_leanings(work, graph, slots[LEANINGS])
         read_taste(work, ranker, user)
         score_head(work, ranker)
+    scores, predicted, signals = numbers[0], numbers[1], numbers[2:]
+    opinion, given = user_vector(model, graph, user), row(graph, RATED, user)[1]
     if has_candidates:
         offer(work, graph, shortlist, candidates, len(items), flag(False))
+    elif by_predicted_rating:
+        scan_best_rated(work, model, graph, shortlist, opinion, given, predicted)
     else:
         fill_shortlist(work, graph, shortlist, ranker, novelty)
 
     items = items[: work.taken_count]
-    scores, predicted, signals = numbers[0], numbers[1], numbers[2:]
-    opinion, given = user_vector(model, graph, user), row(graph, RATED, user)[1]
     for at in range(len(items)):
         predicted[at] = rate_pair(model, graph, opinion, given, whole(items[at]))[0]
     if by_predicted_rating:

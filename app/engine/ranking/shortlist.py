@@ -43,7 +43,7 @@ def bar_items(work: Work, graph: Graph, user: int, excluded: Ints, marks: Longs)
 
 
 @step
-def _is_eligible(work: Work, graph: Graph, shortlist: Shortlist, item: int) -> bool:
+def is_eligible(work: Work, graph: Graph, shortlist: Shortlist, item: int) -> bool:
     """Every item of every list passes this gate."""
     if not (0 <= item < len(graph.listable) and graph.listable[item]):
         return False
@@ -66,7 +66,7 @@ def offer(
         if work.taken_count >= stop:
             break
         item = whole(pool[work.order[at] if by_promise else at])
-        if _is_eligible(work, graph, shortlist, item):
+        if is_eligible(work, graph, shortlist, item):
             shortlist.marks[item], shortlist.items[work.taken_count] = work.stamp, item
             work.taken_count += 1
 
@@ -142,7 +142,7 @@ def _pool_supported(
     pool, promise, count, floor = work.pool, work.promise, 0, -1.0
     for at in range(first, last):
         item = whole(items[at] if len(items) else at)
-        if not _is_eligible(work, graph, shortlist, item):
+        if not is_eligible(work, graph, shortlist, item):
             continue
         raters = rater_count(graph, item)
         approvals = (graph.item_totals[item] - raters * work.origin) * work.slope
