@@ -137,9 +137,11 @@ class Follower:
                 )
                 async with self._applying:
                     await _absorb(fresh, await self._read_news(fresh))
-                    self.position = fresh
+                    retired, self.position = [self.position], fresh
                 if opened is not held:
                     log.info("model_loaded", extra={"version": fresh.engine.version})
+                del held
+                await asyncio.to_thread(retired.clear)  # unmapping a large model takes a while
             if _held(self.position) != active:
                 self._tried = (active, time.monotonic() + RETRY_SECONDS)
         except UnavailableError:
