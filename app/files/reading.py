@@ -146,9 +146,9 @@ class _Reader:
         found, scale = self._stars.found, self._stars.scale
         if found.low < scale.low or found.high > scale.high:
             self.report.advice.append(
-                f"The file's ratings run from {found.low:g} to {found.high:g}. If that is right, "
-                f"set TASTEMAKER_RATING_MIN={min(found.low, scale.low):g} and "
-                f"TASTEMAKER_RATING_MAX={max(found.high, scale.high):g}."
+                f"The file's ratings run from {found.low:g} to {found.high:g}. "
+                f"If that is your scale, set TASTEMAKER_RATING_MIN={found.low:g} and "
+                f"TASTEMAKER_RATING_MAX={found.high:g}."
             )
         if (short := self.report.counts.pop("short", None)) and short.rows:
             self.report.notes.append(f"Rows whose last cells are missing: {short.rows:,} ({short})")
