@@ -6,24 +6,31 @@ from pathlib import Path
 
 import numpy as np
 
+from app.arrays import Doubles
 from benchmarks.datasets import PUBLIC, read_rows, stable_hash
 from benchmarks.stage import Stage, print_table, staged
 from tests.support.service import Server
 from trainer.evaluation.metrics import COLD_BELOW, LIKED_FROM, LIST_LENGTH, RANKED_USERS
 
 HEADER = ["set", "RMSE", "cold RMSE", "in interval", "NDCG@10", "cold NDCG", "items shown", "job s"]
+BATCH = 10_000
+
+
+def predictions(server: Server, rows: list[list[str]]) -> Doubles:
+    """For each row's user and item, the rating and the ends of its interval."""
+    pairs = [{"user_id": user_id, "item_id": item_id} for user_id, item_id, _ in rows]
+    answers = [
+        (one["predicted_rating"], *one["interval"])
+        for at in range(0, len(pairs), BATCH)
+        for one in server.post("/predictions", {"pairs": pairs[at : at + BATCH]})["predictions"]
+    ]
+    return np.array(answers)
 
 
 def score(stage: Stage, server: Server) -> tuple[object, ...]:
     history = Counter(row[0] for row in read_rows(stage.folder / "train.csv"))
     test = read_rows(stage.folder / "test.csv")
-    pairs = [{"user_id": user_id, "item_id": item_id} for user_id, item_id, _ in test]
-    answers = [
-        (one["predicted_rating"], *one["interval"])
-        for at in range(0, len(pairs), 10_000)
-        for one in server.post("/predictions", {"pairs": pairs[at : at + 10_000]})["predictions"]
-    ]
-    predicted, lows, highs = np.array(answers).T
+    predicted, lows, highs = predictions(server, test).T
     actual = np.array([float(row[2]) for row in test])
     is_cold = np.array([history[row[0]] < COLD_BELOW for row in test])
     squares = (predicted - actual) ** 2

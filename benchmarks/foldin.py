@@ -1,37 +1,55 @@
-"""Users left out of training and solved live, against a model that was trained on them too."""
+"""Users left out of training and then sent over HTTP, against a model trained on them too."""
 
 import argparse
-import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from app.configs import DEFAULT_MODEL, parse_config
-from app.engine.dataset import Dataset, Links
-from benchmarks.datasets import PUBLIC, load, split
-from benchmarks.stage import print_table
-from trainer.evaluation.metrics import rmse
-from trainer.models import fit_model
-from trainer.run import Run
+from app.configs import DEFAULT_MODEL
+from benchmarks.accuracy import BATCH, predictions
+from benchmarks.datasets import PUBLIC, RATING_HEADER, TRUST_HEADER, read_rows, stable_hash
+from benchmarks.stage import Stage, print_table, staged
+from tests.support.service import Server
 
-LEFT_OUT_SHARE = 0.1
 HEADER = ["set", "test ratings", "retrained RMSE", "live RMSE", "live is worse by, %"]
 
 
-def compare(name: str, data: Dataset, test: Links) -> tuple[int, float, float, float]:
+def is_late(user_id: str) -> bool:
+    return stable_hash(f"late {user_id}") % 10 == 0
+
+
+def compare(stage: Stage, model: str) -> tuple[int, float, float, float]:
     """Neither the ratings nor the edges of those left out are trained on."""
-    late = np.random.default_rng(0).random(data.user_count) < LEFT_OUT_SHARE
-    earlier = replace(
-        data.with_ratings(~late[data.ratings.sources]),
-        trust=data.trust.where(~late[data.trust.sources] & ~late[data.trust.targets]),
-    )
-    theirs = test.where((test.sources >= 0) & late[test.sources])
-    retrained, live = (
-        rmse(data, theirs, fit_model(name, parse_config(name, {}), trained_on, Run()).model)
-        for trained_on in (data, earlier)
-    )
-    return len(theirs.values), retrained, live, 100 * (live / retrained - 1)
+    test = [row for row in read_rows(stage.folder / "test.csv") if is_late(row[0])]
+    ratings = [row for row in read_rows(stage.folder / "train.csv") if is_late(row[0])]
+    trust_file = stage.folder / "trust.csv"
+    edges = read_rows(trust_file) if trust_file.exists() else []
+    edges = [row for row in edges if is_late(row[0]) or is_late(row[1])]
+
+    def rmse(server: Server) -> float:
+        errors = predictions(server, test)[:, 0] - [float(row[2]) for row in test]
+        return float(np.sqrt(np.mean(errors**2)))
+
+    stage.command("train", "--model", model)
+    server = stage.site.serve("--no-trainer")
+    retrained = rmse(server)
+    named = {row[0] for row in ratings} | {id_ for row in edges for id_ in row[:2]}
+    for user_id in filter(is_late, named):
+        server.delete(f"/users/{user_id}")
+    server.stop()
+
+    stage.command("train", "--model", model)
+    server = stage.site.serve("--no-trainer")
+    for path, header, rows in (
+        ("/ratings", RATING_HEADER, ratings),
+        ("/trust", TRUST_HEADER, edges),
+    ):
+        bodies = [dict(zip(header, (*row[:2], float(row[2])), strict=True)) for row in rows]
+        for at in range(0, len(bodies), BATCH):
+            server.post(path, bodies[at : at + BATCH])
+    live = rmse(server)
+    server.stop()
+    return len(test), retrained, live, 100 * (live / retrained - 1)
 
 
 def main() -> None:
@@ -44,10 +62,8 @@ def main() -> None:
     for model in options.models:
         rows: list[tuple[object, ...]] = []
         for name in options.sets:
-            with tempfile.TemporaryDirectory() as folder:
-                scale = split(options.data, name, Path(folder), options.salt)
-                snapshot, test = load(Path(folder), scale)
-            rows.append((name, *compare(model, snapshot.data, test)))
+            with staged(options.data, name, "sqlite", options.salt) as stage:
+                rows.append((name, *compare(stage, model)))
         print_table(model, HEADER, rows)
 
 

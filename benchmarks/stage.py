@@ -55,7 +55,7 @@ def print_table(title: str, header: list[str], rows: list[tuple[object, ...]]) -
     def cell(value: object) -> str:
         if not isinstance(value, float):
             return str(value)
-        return f"{value:,.0f}" if value >= 100 else f"{value:.4f}" if value < 1 else f"{value:.2f}"
+        return f"{value:,.0f}" if value >= 100 else f"{value:.4f}" if value < 2 else f"{value:.2f}"
 
     print(f"\n{title}\n")
     for row in (header, ["---"] * len(header), *rows):
