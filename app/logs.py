@@ -12,6 +12,8 @@ from pydantic_core import to_json
 from pythonjsonlogger.json import JsonFormatter
 
 BATCH_SECONDS = 0.02
+LINES_PER_WRITE = 10  # under 4 kB, which a pipe keeps whole among other workers' writes
+_REQUEST = {"level": "INFO", "event": "request"}
 
 log = logging.getLogger("tastemaker")
 
@@ -38,8 +40,10 @@ class RequestLog:
 
     def _write(self) -> None:
         waiting, self._waiting = self._waiting, []
+        lines = [
+            to_json({**_REQUEST, **details, "time": datetime.fromtimestamp(moment, UTC)})
+            for moment, details in (waiting if log.isEnabledFor(logging.INFO) else ())
+        ]
         with suppress(OSError):
-            for moment, details in waiting if log.isEnabledFor(logging.INFO) else ():
-                when = datetime.fromtimestamp(moment, UTC)
-                line = {"level": "INFO", "event": "request", **details, "time": when}
-                os.write(2, to_json(line) + b"\n")
+            for at in range(0, len(lines), LINES_PER_WRITE):
+                os.write(2, b"\n".join(lines[at : at + LINES_PER_WRITE]) + b"\n")

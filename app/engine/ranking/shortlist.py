@@ -102,12 +102,7 @@ def fill_shortlist(
         ]
         offer(work, graph, shortlist, newer, quota, by_promise)
 
-        for place in range(head_size):
-            personal = work.matches[place] * work.match_unit + work.pulls[place] * work.pull_unit
-            obscurity = np.float32(place + 20) / np.float32(100)
-            lean = np.float32(1 - novelty) + np.float32(novelty) * obscurity
-            liked = ranker.traits[place, LIKED_SHARE - TRAITS] + np.float32(0.2)
-            promise[place] = (personal + np.float32(0.02) / obscurity) * lean * liked
+        _weigh_head(work, ranker, np.float32(novelty))
         offer(work, graph, shortlist, popular[:head_size], size, by_promise)
 
     if shortlist.category < 0:
@@ -117,6 +112,21 @@ def fill_shortlist(
         last = len(members) if shortlist.category >= 0 else len(graph.listable)
         rest = work.pool[: _pool_supported(work, graph, shortlist, members, first, last)]
         offer(work, graph, shortlist, rest, size, by_promise)
+
+
+@step
+def _weigh_head(work: Work, ranker: Ranker, novelty: np.float32) -> None:
+    """Fill in each head item's promise. Plain locals and two loops let the second vectorise."""
+    promise, matches, pulls = work.promise[: ranker.head.shape[1]], work.matches[:], work.pulls[:]
+    match_unit, pull_unit = work.match_unit, work.pull_unit
+    for place in range(len(promise)):
+        promise[place] = ranker.traits[place, LIKED_SHARE - TRAITS]
+    for place in range(len(promise)):
+        personal = matches[place] * match_unit + pulls[place] * pull_unit
+        obscurity = np.float32(np.int32(place + 20)) / np.float32(100)
+        lean = np.float32(1) + novelty * (obscurity - np.float32(1))
+        liked = promise[place] + np.float32(0.2)
+        promise[place] = (personal + np.float32(0.02) / obscurity) * lean * liked
 
 
 @step

@@ -33,7 +33,7 @@ def solve_taste(
         # The first pass sums the right side; the others multiply the direction by the matrix.
         for entry in range(len(rows)):
             place, along = np.uint32(rows[entry]), np.float32(0)
-            for k in range(rank):
+            for k in range(rank if done else 0):
                 along += direction[k] * vectors[place, k]
             along = np.float32(confidence * along if done else -1 - confidence) * weights[entry]
             for k in range(rank):
@@ -59,14 +59,13 @@ def find_groups(centres: Floats, taste: Floats, closeness: Floats) -> None:
     squares = np.float32(0)
     for k in range(len(taste)):
         squares += taste[k] * taste[k]
-    for group in range(len(centres)):
+    clear(closeness)
+    unit = np.float32(1) / np.sqrt(squares)
+    for group in range(len(centres) if squares > 0 else 0):
         product = np.float32(0)
         for k in range(len(taste)):
             product += taste[k] * centres[group, k]
-        cosine = product / np.sqrt(squares + np.float32(1e-20))
-        closeness[group] = (squares > 0) * np.exp(
-            np.float32(GROUP_SHARPNESS) * (cosine - np.float32(1))
-        )
+        closeness[group] = np.exp(np.float32(GROUP_SHARPNESS) * (product * unit - np.float32(1)))
 
 
 @small_step
