@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from app.api.schemas import BATCH_LIMIT
 from app.arrays import Doubles
 from benchmarks.datasets import PUBLIC, read_rows, stable_hash
 from benchmarks.stage import Stage, print_table, staged
@@ -13,7 +14,6 @@ from tests.support.service import Server
 from trainer.evaluation.metrics import COLD_BELOW, LIKED_FROM, LIST_LENGTH, RANKED_USERS
 
 HEADER = ["set", "RMSE", "cold RMSE", "in interval", "NDCG@10", "cold NDCG", "items shown", "job s"]
-BATCH = 10_000
 
 
 def predictions(server: Server, rows: list[list[str]]) -> Doubles:
@@ -21,8 +21,10 @@ def predictions(server: Server, rows: list[list[str]]) -> Doubles:
     pairs = [{"user_id": user_id, "item_id": item_id} for user_id, item_id, _ in rows]
     answers = [
         (one["predicted_rating"], *one["interval"])
-        for at in range(0, len(pairs), BATCH)
-        for one in server.post("/predictions", {"pairs": pairs[at : at + BATCH]})["predictions"]
+        for at in range(0, len(pairs), BATCH_LIMIT)
+        for one in server.post("/predictions", {"pairs": pairs[at : at + BATCH_LIMIT]})[
+            "predictions"
+        ]
     ]
     return np.array(answers)
 

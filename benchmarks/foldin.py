@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from app.api.schemas import BATCH_LIMIT
 from app.configs import DEFAULT_MODEL
-from benchmarks.accuracy import BATCH, predictions
+from benchmarks.accuracy import predictions
 from benchmarks.datasets import PUBLIC, RATING_HEADER, TRUST_HEADER, read_rows, stable_hash
 from benchmarks.stage import Stage, print_table, staged
 from tests.support.service import Server
@@ -45,8 +46,8 @@ def compare(stage: Stage, model: str) -> tuple[int, float, float, float]:
         ("/trust", TRUST_HEADER, edges),
     ):
         bodies = [dict(zip(header, (*row[:2], float(row[2])), strict=True)) for row in rows]
-        for at in range(0, len(bodies), BATCH):
-            server.post(path, bodies[at : at + BATCH])
+        for at in range(0, len(bodies), BATCH_LIMIT):
+            server.post(path, bodies[at : at + BATCH_LIMIT])
     live = rmse(server)
     server.stop()
     return len(test), retrained, live, 100 * (live / retrained - 1)

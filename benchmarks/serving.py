@@ -14,6 +14,7 @@ from statistics import median
 
 import psutil
 
+from app.api.schemas import BATCH_LIMIT
 from app.store.registry import activate, add_model, read_models, read_report
 from benchmarks.load import CLIENT_CORE, SERVER_CORE, Rate, on_core, replay
 from benchmarks.routes import Traffic
@@ -24,7 +25,6 @@ from tests.support.service import Server, eventually
 ROUNDS = 3
 JUST_RATED = 1000
 STEADY_WRITES_PER_SECOND = 100
-BATCH = 10_000
 
 
 def start(stage: Stage, *arguments: object, program: str = "tastemaker") -> tuple[Server, float]:
@@ -137,15 +137,17 @@ def writes(stage: Stage, ours: Server, traffic: Traffic, seconds: int) -> dict[s
 
 def batches(stage: Stage, traffic: Traffic) -> list[tuple[object, ...]]:
     """The same new ratings by HTTP and from a file, each into the full table."""
-    rows = [traffic.rating(f"{number // 50}") for number in range(20 * BATCH)]
+    rows = [traffic.rating(f"{number // 50}") for number in range(20 * BATCH_LIMIT)]
     file = stage.folder / "more.csv"
     file.write_text("".join("file-{user_id},{item_id},{rating}\n".format(**row) for row in rows))
     stage.command("import", "ratings", file)
     imported = len(rows) / stage.commands.pop()[1]
     server = stage.site.serve("--no-trainer")
     bodies = [
-        json.dumps([row | {"user_id": f"http-{row['user_id']}"} for row in rows[at : at + BATCH]])
-        for at in range(0, len(rows), BATCH)
+        json.dumps(
+            [row | {"user_id": f"http-{row['user_id']}"} for row in rows[at : at + BATCH_LIMIT]]
+        )
+        for at in range(0, len(rows), BATCH_LIMIT)
     ]
     started = time.perf_counter()
     for body in bodies:
