@@ -28,5 +28,5 @@ install: .venv/installed
 
 # Needs uv.
 pins:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.15 --upgrade \
 		--no-header --no-annotate --quiet --output-file constraints.txt

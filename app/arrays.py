@@ -18,7 +18,7 @@ class Scale(NamedTuple):
     high: float
 
 
-class Rows(NamedTuple):
+class Csr(NamedTuple):
     """Row r holds `columns[starts[r]:starts[r + 1]]`, ascending. A value of zero is a value."""
 
     starts: Longs
@@ -26,5 +26,5 @@ class Rows(NamedTuple):
     values: Floats
 
 
-def row_of_each_entry(rows: Rows) -> Ints:
+def row_of_each_entry(rows: Csr) -> Ints:
     return np.repeat(np.arange(len(rows.starts) - 1, dtype=np.int32), np.diff(rows.starts))

@@ -22,7 +22,7 @@ def start_trainer(*options: str) -> subprocess.Popen[bytes]:
 
 def start_compiler() -> subprocess.Popen[bytes]:
     """Builds the serving kernels, which a job needs last, while the trainer builds its own."""
-    return subprocess.Popen([*_RUN, "app.live.warmup"], stderr=subprocess.DEVNULL)
+    return subprocess.Popen([*_RUN, "app.serving.warmup"], stderr=subprocess.DEVNULL)
 
 
 def stop(child: subprocess.Popen[bytes]) -> None:

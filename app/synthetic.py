@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.arrays import Doubles, Ints, Scale
-from app.engine.dataset import Dataset, Links
+from app.data.dataset import Coo, Dataset
 
 GROUP_COUNT = 12
 TASTE_RANK = 6
@@ -33,9 +33,9 @@ def generate(
         Scale(1.0, 5.0),
         user_count,
         item_count,
-        Links(users, items, stars.round().clip(1, 5).astype(np.float32)),
-        trust=Links(trusters, trustees, np.ones(len(trusters), np.float32)),
-        categories=Links(every_item, every_item % GROUP_COUNT, np.ones(item_count, np.float32)),
+        Coo(users, items, stars.round().clip(1, 5).astype(np.float32)),
+        trust=Coo(trusters, trustees, np.ones(len(trusters), np.float32)),
+        categories=Coo(every_item, every_item % GROUP_COUNT, np.ones(item_count, np.float32)),
         category_count=GROUP_COUNT,
     )
 

@@ -18,11 +18,11 @@ import numpy as np
 from distributed import Client, LocalCluster
 
 from app.configs import parse_config
-from app.engine.dataset import Dataset
+from app.data.dataset import Dataset
 from app.synthetic import generate
 from benchmarks.datasets import GENERATED
 from trainer.cluster import connect
-from trainer.models import fit_model
+from trainer.rating import fit_model
 from trainer.run import Run
 
 # The parameter that counts sweeps, and others that keep the work between two lengths alike.

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.arrays import Scale
-from app.engine.dataset import Links
-from app.engine.snapshot import Snapshot, build_snapshot
+from app.data.dataset import Coo
+from app.data.snapshot import Snapshot, build_snapshot
 from app.synthetic import generate
 
 PUBLIC = ("filmtrust", "ml-100k", "ml-1m", "ciao", "epinions")
@@ -29,7 +29,7 @@ TRUST_HEADER = ("truster_id", "trustee_id", "weight")
 
 class Loaded(NamedTuple):
     snapshot: Snapshot  # `snapshot.data` is the training set
-    test: Links  # an id that training never saw is row -1
+    test: Coo  # an id that training never saw is row -1
 
 
 def stable_hash(text: str) -> int:
@@ -87,7 +87,7 @@ def load(folder: Path, scale: Scale) -> Loaded:
     users = {user_id: row for row, user_id in enumerate(snapshot.user_ids)}
     items = {item_id: row for row, item_id in enumerate(snapshot.item_ids)}
     held_out = read_rows(folder / "test.csv")
-    test = Links(
+    test = Coo(
         np.array([users.get(row[0], -1) for row in held_out], np.int32),
         np.array([items.get(row[1], -1) for row in held_out], np.int32),
         np.array([row[2] for row in held_out], np.float32),
@@ -95,5 +95,5 @@ def load(folder: Path, scale: Scale) -> Loaded:
     return Loaded(snapshot, test)
 
 
-def _as_rows(links: Links) -> Iterable[tuple[Any, ...]]:
+def _as_rows(links: Coo) -> Iterable[tuple[Any, ...]]:
     return zip(*(column.tolist() for column in links), strict=True)

@@ -19,7 +19,7 @@ from trainer.evaluation.comparison import Candidate, Figures, compare
 from trainer.evaluation.metrics import rmse
 from trainer.evaluation.options import shown_run
 from trainer.evaluation.splits import Holdout
-from trainer.models import fit_model
+from trainer.rating import fit_model
 
 RANKS = (10, 30, 50, 70, 100)
 GIBBS = {"samples": 100, "wishart_scale": 1, "mean_strength": 2, "noise_discount": 1}

@@ -18,9 +18,9 @@ import numpy as np
 
 from app.arrays import Ints
 from app.configs import DEFAULT_MODEL, parse_config
-from app.engine.dataset import Links, no_links
-from app.engine.ranking import Query, recommend
-from app.engine.snapshot import build_snapshot
+from app.data.dataset import Coo, empty_coo
+from app.data.snapshot import build_snapshot
+from app.recommend import Query, recommend
 from benchmarks import datasets
 from trainer.evaluation.metrics import LIKED_FROM, LIST_LENGTH, list_metrics, most_liked
 from trainer.evaluation.splits import Holdout, time_split
@@ -56,11 +56,11 @@ def splits(data_folder: Path, name: str, scratch: Path, salt: str) -> Iterator[t
     data = snapshot.data
     yield "random", Holdout(data, test)
     if len(data.trust.values):
-        yield "no-trust", Holdout(replace(data, trust=no_links()), test)
+        yield "no-trust", Holdout(replace(data, trust=empty_coo()), test)
         # The same graph between other people
         others = np.random.default_rng(0).permutation(data.user_count).astype(np.int32)
         trusters, trustees, weights = data.trust
-        shuffled = Links(others[trusters], others[trustees], weights)
+        shuffled = Coo(others[trusters], others[trustees], weights)
         yield "shuffled-trust", Holdout(replace(data, trust=shuffled), test)
     rows = datasets.read_rows(data_folder / name / "ratings.csv.gz")
     if len(rows[0]) > 3:

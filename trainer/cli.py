@@ -41,7 +41,7 @@ def run(child: bool, jobs_only: bool) -> None:
     settings = load_settings()
     configure_logs("critical" if jobs_only else settings.log_level)
 
-    from trainer.process import Trainer
+    from trainer.jobs.process import Trainer
 
     Trainer(settings, jobs_only=jobs_only).run()
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from app.arrays import Rows
+from app.arrays import Csr
 from app.errors import TrainingError
 from trainer.workers import Block, Result, Shards, Threads, Workers, rows_of, split_into_blocks
 
@@ -47,7 +47,7 @@ class _Cluster(NamedTuple):
     client: Any
     wait_seconds: float
 
-    def shard(self, rows: Rows) -> Shards:
+    def shard(self, rows: Csr) -> Shards:
         return _RemoteShards(self, split_into_blocks(rows))
 
     def addresses(self) -> list[str]:

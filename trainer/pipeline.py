@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from app.configs.base import ModelConfig
-from app.engine.dataset import Dataset
-from app.engine.factors import FactorModel
-from app.engine.ranking import Query, Ranker, recommend
-from trainer.calibration import calibrate
+from app.data.dataset import Dataset
+from app.rating.factors import FactorModel
+from app.recommend import Query, Ranker, recommend
 from trainer.evaluation.metrics import LIST_LENGTH, list_metrics, most_liked, rating_metrics
 from trainer.evaluation.splits import Holdout, random_split
-from trainer.models import fit_model
 from trainer.ranking import learn_ranker, refit_ranker
+from trainer.rating import fit_model
+from trainer.rating.calibration import calibrate
 from trainer.run import Run
 
 HELD_OUT_SHARE = 0.1

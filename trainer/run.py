@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from app.arrays import Rows
-from app.engine.dataset import Links
+from app.arrays import Csr
+from app.data.dataset import Coo
 from trainer.workers import Shards, Threads, Workers
 
 
@@ -19,11 +19,11 @@ class Run:
     # Called with 0 to 1 at least every few seconds. It raises when the job is cancelled.
     report: Callable[[float], None] = _ignore_progress
     # Ratings left out of the data, only to draw a learning curve: they never steer the fit.
-    watched: Links | None = None
+    watched: Coo | None = None
 
-    def shard(self, rows: Rows) -> Shards:
+    def shard(self, rows: Csr) -> Shards:
         return (self.cluster or self.threads).shard(rows)
 
-    def part(self, start: float, stop: float) -> "Run":
+    def part(self, start: float, stop: float) -> Run:
         """The same run, for a step that takes progress from `start` to `stop`."""
         return replace(self, report=lambda done: self.report(start + (stop - start) * done))

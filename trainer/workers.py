@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from app.arrays import Rows
+from app.arrays import Csr
 
 Result = TypeVar("Result")
 Task = TypeVar("Task")
@@ -25,7 +25,7 @@ ROW_COST = 8  # what a row costs beyond its entries, in entries
 class Block(NamedTuple):
     number: int  # seed a block's generator with this
     first_row: int
-    rows: Rows
+    rows: Csr
 
 
 class Shards(Protocol):
@@ -43,10 +43,10 @@ class Shards(Protocol):
 
 
 class Workers(Protocol):
-    def shard(self, rows: Rows) -> Shards: ...
+    def shard(self, rows: Csr) -> Shards: ...
 
 
-def split_into_blocks(rows: Rows) -> list[Block]:
+def split_into_blocks(rows: Csr) -> list[Block]:
     row_count = len(rows.starts) - 1
     cost = rows.starts + ROW_COST * np.arange(row_count + 1)
     wanted = int(np.clip(cost[-1] // SMALLEST_BLOCK_COST // 2 * 2, 2, BLOCK_COUNT_LIMIT))
@@ -56,7 +56,7 @@ def split_into_blocks(rows: Rows) -> list[Block]:
         entries = slice(rows.starts[first], rows.starts[last])
         starts = rows.starts[first : last + 1] - rows.starts[first]
         blocks.append(
-            Block(number, first, Rows(starts, rows.columns[entries], rows.values[entries]))
+            Block(number, first, Csr(starts, rows.columns[entries], rows.values[entries]))
         )
     return blocks
 
@@ -78,7 +78,7 @@ class Threads:
     def each(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
         return list(self._pool.map(function, tasks))
 
-    def shard(self, rows: Rows) -> Shards:
+    def shard(self, rows: Csr) -> Shards:
         return _LocalShards(self, split_into_blocks(rows))
 
 

@@ -56,11 +56,11 @@ class _Gauges(Collector):
         self._service = service
 
     def collect(self) -> Iterator[Metric]:
-        follower = self._service.follower
-        position = follower.position
-        yield _gauge("database_up", "The last poll got through.", follower.database_is_up)
+        tailer = self._service.tailer
+        position = tailer.position
+        yield _gauge("database_up", "The last poll got through.", tailer.database_is_up)
         yield _gauge("revision", "The last write seen.", position.revision)
-        yield _gauge("freshness_lag_seconds", "Since all writes were last seen.", follower.lag())
+        yield _gauge("freshness_lag_seconds", "Since all writes were last seen.", tailer.lag())
         held = position.engine.community.changes_held
         yield _gauge("changes_held", "Recent writes in this worker's memory.", held)
         if position.opened:
@@ -70,7 +70,7 @@ class _Gauges(Collector):
                 "model_age_seconds", "Since it was trained.", time.time() - record.created_at
             )
             yield _gauge("writes_since_model", "Changes since.", position.written - record.written)
-        if follower.database_is_up:
+        if tailer.database_is_up:
             with suppress(UnavailableError):
                 yield from self._training()
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, with_config
 from pydantic_core import PydanticCustomError
 from typing_extensions import TypedDict
 
-from app.engine.paging import DEPTH_LIMIT
 from app.rules import Id, Name, Pair, Stars, Timestamp, Weight
+from app.serving.paging import DEPTH_LIMIT
 
 BATCH_LIMIT = 10_000
 LIST_LIMIT = 1000

@@ -6,9 +6,9 @@ from starlette.requests import Request
 
 from app.errors import TastemakerError
 from app.keys import Keyring
-from app.live.follower import Follower
-from app.live.writer import Writer
 from app.logs import log
+from app.serving.tailer import LogTailer
+from app.serving.writer import Writer
 from app.settings import Settings
 from app.store.schema import open_database
 
@@ -20,11 +20,11 @@ class Service:
         self.settings = settings
         self.keyring = Keyring(settings)
         self.database = open_database(settings)
-        self.follower = Follower(self.database, settings)
-        self.writer = Writer(self.database, self.follower)
+        self.tailer = LogTailer(self.database, settings)
+        self.writer = Writer(self.database, self.tailer)
 
     async def keep_current(self) -> None:
-        await asyncio.gather(self.follower.run(), self._reload_keys())
+        await asyncio.gather(self.tailer.run(), self._reload_keys())
 
     async def _reload_keys(self) -> None:
         while True:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, get_type_hints
 import joblib
 import numpy as np
 
-from app.engine.community import Community
-from app.engine.factors import FactorModel
-from app.engine.ranking import Ranker
+from app.data.community import Community
+from app.rating.factors import FactorModel
+from app.recommend import Ranker
 
 FORMAT = 1
 

@@ -34,7 +34,7 @@ class Commands(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-def progress_bar() -> "Progress":
+def progress_bar() -> Progress:
     """Drawn on standard error, and only where that is a terminal."""
     from rich import progress
     from rich.console import Console

@@ -120,8 +120,8 @@ def export_command(kind: str, file: Path, count: int | None) -> None:
             summary = f"{export_table(database, KINDS[kind], file, on_progress):,} rows"
         else:
             from app.files.lists import export_lists
-            from app.live.loader import load_engine
             from app.logs import configure_logs
+            from app.serving.loader import load_engine
 
             configure_logs("warning")  # to standard error, and not among the rows
             on_progress("Loading the model", None)

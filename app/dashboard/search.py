@@ -9,7 +9,7 @@ import numpy as np
 
 from app.arrays import Longs
 from app.dashboard.census import Population
-from app.engine.graph import UNKNOWN
+from app.data.graph import UNKNOWN
 
 ROWS_PER_TURN = 500  # of the event loop
 _ACCENTS = re.compile("[\u0300-\u036f]")

@@ -64,7 +64,7 @@ class Block:
         empty[empty] = [not self.cells[start] for start in self._starts[empty].tolist()]
         return empty
 
-    def only(self, keep: Flags) -> "Block":
+    def only(self, keep: Flags) -> Block:
         cells = list(compress(self.cells, np.repeat(keep, self.widths).tolist()))
         places = np.cumsum(keep) - 1
         broken = {int(places[at]): why for at, why in self.broken.items() if keep[at]}

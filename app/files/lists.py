@@ -6,12 +6,12 @@ from pathlib import Path
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-from app.engine.engine import Engine, ListOptions
-from app.engine.graph import DISMISSED, RATED, TRUSTED_BY, TRUSTS
-from app.engine.patching import read_row
+from app.data.graph import DISMISSED, RATED, TRUSTED_BY, TRUSTS
+from app.data.patching import read_row
 from app.files.cells import write_cell
 from app.files.output import csv_lines, open_output
 from app.files.report import OnProgress
+from app.serving.engine import Engine, ListOptions
 
 HEADER = ("user_id", "item_id", "rank", "predicted_rating", "score", "title")
 _TASK_USERS = 32

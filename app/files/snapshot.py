@@ -14,7 +14,7 @@ from app.files.times import NO_TIME
 from app.rules import CATEGORY_SEPARATOR, now_microseconds
 
 if TYPE_CHECKING:
-    from app.engine.snapshot import Snapshot
+    from app.data.snapshot import Snapshot
 
 
 def read_snapshot_from_files(
@@ -23,12 +23,12 @@ def read_snapshot_from_files(
     items: Path | str | None = None,
     scale: Scale | None = None,
     options: ReadOptions | None = None,
-) -> "Snapshot":
+) -> Snapshot:
     """What importing the files would give. `options` describe the ratings file.
 
     Without a `scale`, it is the range of the ratings.
     """
-    from app.engine.snapshot import build_snapshot  # brings numba, which an import does without
+    from app.data.snapshot import build_snapshot  # brings numba, which an import does without
 
     rated = _read(ratings, RATINGS, scale, options)
     if not len(rated):

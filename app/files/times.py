@@ -75,7 +75,7 @@ class Times:
             return NO_TIME
         try:
             moment = self._moment(text)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise ValueError(_NOT_A_TIME) from None
         return rules.to_microseconds(_RULE.validate_python(moment))
 

@@ -152,7 +152,7 @@ def _category_names(cell: str) -> list[str]:
     if re.fullmatch(r"""\[\s*(["'{\d].*)?\]""", cell, re.DOTALL):
         try:
             listed = ast.literal_eval(cell)
-        except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        except SyntaxError, ValueError, TypeError, RecursionError, MemoryError:
             listed = None
         if not isinstance(listed, list) or not all(isinstance(n, str | int) for n in listed):
             raise ValueError("{cell} is not a list of names")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from app.engine.changes import Change
+from app.data.changes import Change
 from app.store.state import State
 from app.store.tables import changes, state
 

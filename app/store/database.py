@@ -109,7 +109,7 @@ def database_url(settings: Settings) -> URL:
     )
     try:
         url = make_url(settings.database_url.get_secret_value())
-    except (exc.ArgumentError, ValueError):
+    except exc.ArgumentError, ValueError:
         raise InvalidInputError(advice) from None  # the library's message may hold the password
     if url.drivername in _POSTGRES_SCHEMES:
         if "@" in (url.host or ""):  # the rest of a password, which an error would then print

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
-from app.engine.changes import users_named
+from app.data.changes import users_named
 from app.store.database import Database, clock
 from app.store.tables import changes, erasures, state
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Table, literal, select
 
-from app.engine.live import History
+from app.data.live import History
 from app.store.tables import dismissals, items, ratings, trust
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, literal, select
 
-from app.engine.snapshot import Chunks, Snapshot, build_snapshot
+from app.data.snapshot import Chunks, Snapshot, build_snapshot
 from app.store.database import Database
 from app.store.state import read_state
 from app.store.tables import dismissals, items, ratings, trust

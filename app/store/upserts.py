@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Table
 
-from app.engine.changes import Change, Kind
+from app.data.changes import Change, Kind
 from app.rules import CATEGORY_SEPARATOR, Edge, Item, Pair, Rating, to_microseconds
 from app.store import tables
 from app.store.keyed import Key, Values

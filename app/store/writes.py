@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, delete
 
 from app.arrays import Scale
-from app.engine.changes import Change, Kind
+from app.data.changes import Change, Kind
 from app.errors import InvalidInputError
 from app.rules import now_microseconds, refuse_off_scale
 from app.store import keyed

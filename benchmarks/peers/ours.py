@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.arrays import Scale
-from app.artifacts.shelf import Shelf
+from app.artifacts.store import ArtifactStore
 from app.configs import CONFIGS, parse_config
-from app.engine.dataset import Dataset, Links
-from app.engine.names import unpack_texts
-from app.engine.predict import predict
+from app.data.dataset import Coo, Dataset
+from app.data.vocabulary import unpack_texts
 from app.files.importing import import_file
 from app.files.kinds import KINDS
 from app.files.options import ReadOptions
-from app.live.loader import open_best_model
+from app.rating.predict import predict
+from app.serving.loader import open_best_model
 from app.settings import Settings
 from app.store.jobs import claim_job
 from app.store.lease import take_lease
@@ -27,8 +27,8 @@ from app.synthetic import generate
 from app.training import request_training
 from benchmarks.datasets import RATING_HEADER, TRUST_HEADER, write_rows
 from benchmarks.peers.harness import Split, Stopwatch, serve
-from trainer.job import Progress, run_job
-from trainer.models import fit_model
+from trainer.jobs.job import Progress, run_job
+from trainer.rating import fit_model
 from trainer.run import Run
 from trainer.workers import Threads
 
@@ -42,9 +42,7 @@ def _warm_up(model: str) -> None:
 
 def _dataset(split: Split) -> Dataset:
     scale = Scale(split.low, split.high)
-    return Dataset(
-        scale, split.user_count, split.item_count, Links(*split.train), Links(*split.trust)
-    )
+    return Dataset(scale, split.user_count, split.item_count, Coo(*split.train), Coo(*split.trust))
 
 
 def fit(split: Split, watch: Stopwatch, model: str, **params: Any) -> NDArray[Any]:
@@ -94,11 +92,11 @@ def _run_job(data: Dataset, folder: Path, watch: Stopwatch) -> Any:
                 import_file(database, KINDS[kind], folder / "rows.csv", ReadOptions(), data.scale)
         request_training(database, None, {})
         take_lease(database, "benchmark")
-        shelf, claimed = Shelf(database, settings), claim_job(database, "benchmark")
+        artifacts, claimed = ArtifactStore(database, settings), claim_job(database, "benchmark")
         assert claimed is not None
         with watch.running():
-            run_job(database, settings, shelf, Threads(), Progress(claimed))
-        published = open_best_model(database, shelf, held=None)
+            run_job(database, settings, artifacts, Threads(), Progress(claimed))
+        published = open_best_model(database, artifacts, held=None)
         assert published is not None, "the job failed"
         return published.artifact
 

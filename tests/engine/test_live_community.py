@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.arrays import Scale
-from app.engine import graph
-from app.engine.changes import Kind
-from app.engine.community import pack_community, without_users
-from app.engine.live import History, LiveCommunity
-from app.engine.names import LiveNames, fingerprint, pack_names
-from app.engine.patching import read_row
-from app.engine.snapshot import build_snapshot
+from app.data import graph
+from app.data.changes import Kind
+from app.data.community import pack_community, without_users
+from app.data.live import History, LiveCommunity
+from app.data.patching import read_row
+from app.data.snapshot import build_snapshot
+from app.data.vocabulary import LiveVocabulary, fingerprint, pack_vocabulary
 
 users, items = st.sampled_from("abcdef"), st.integers(0, 11).map(str)
 labels = st.lists(st.sampled_from("xyz"), unique=True)
@@ -85,10 +85,10 @@ def test_following_changes(earlier, later):
 def test_erasing_a_user_equals_deleting_them(made):
     made = [*made, (Kind.RATING, "a", "1", 5)]
     base = read_afresh(made)
-    erased = without_users(base, LiveNames(base.users).rows(["a"]))
+    erased = without_users(base, LiveVocabulary(base.users).rows(["a"]))
     deleted = read_afresh([*made, (Kind.USER_DELETED, "a", "", None)])
     assert contents(LiveCommunity(erased)) == contents(LiveCommunity(deleted))
-    assert LiveNames(erased.users).row("a") == graph.UNKNOWN
+    assert LiveVocabulary(erased.users).row("a") == graph.UNKNOWN
 
 
 def test_a_history_from_the_tables_replaces_the_one_held():
@@ -109,7 +109,7 @@ def test_a_visitor_leaves_nothing_for_the_user_who_later_gets_that_row():
 
 @given(st.lists(st.text(min_size=1), unique=True), st.integers(0, 10))
 def test_names_are_found_whether_packed_or_added(ids, packed):
-    names = LiveNames(pack_names(ids[:packed]))
+    names = LiveVocabulary(pack_vocabulary(ids[:packed]))
     assert [names.add(id_) for id_ in ids] == list(range(len(ids)))
     for row, id_ in enumerate(ids):
         assert (names.row(id_), names[row]) == (row, id_)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from app.arrays import Scale
-from app.engine.dataset import Dataset, no_links
+from app.data.dataset import Dataset, empty_coo
 from app.errors import InvalidInputError
 from app.synthetic import generate
 from tests.models.planted import fit, links
@@ -50,8 +50,8 @@ def test_most_liked_leaves_out_what_is_rated_or_unavailable():
 
 def test_an_empty_test_set_gives_nulls():
     model = fit("global_mean", TRAIN).model
-    metrics = rating_metrics(TRAIN, no_links(), model) | list_metrics(
-        TRAIN, no_links(), most_liked(TRAIN)
+    metrics = rating_metrics(TRAIN, empty_coo(), model) | list_metrics(
+        TRAIN, empty_coo(), most_liked(TRAIN)
     )
     assert metrics["rmse"] is metrics["ndcg"] is metrics["coverage"] is None
     json.dumps(metrics, allow_nan=False)

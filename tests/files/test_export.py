@@ -7,12 +7,12 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from sqlalchemy import delete, insert
 
-from app.engine.changes import Kind
-from app.engine.engine import ListOptions
+from app.data.changes import Kind
 from app.files.exporting import export_table
 from app.files.kinds import KINDS, RATINGS
 from app.files.lists import export_lists
-from app.live.loader import load_engine
+from app.serving.engine import ListOptions
+from app.serving.loader import load_engine
 from app.store.tables import metadata
 
 AWKWARD = [

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import delete, inspect, text
 
 from app import rules
-from app.engine.changes import Kind
+from app.data.changes import Kind
 from app.errors import ConflictError
 from app.files import read_snapshot_from_files
 from app.store import bulk_import, tables

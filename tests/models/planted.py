@@ -4,8 +4,8 @@ import numpy as np
 
 from app.arrays import Scale
 from app.configs import parse_config
-from app.engine.dataset import Dataset, Links
-from trainer.models import fit_model
+from app.data.dataset import Coo, Dataset
+from trainer.rating import fit_model
 from trainer.run import Run
 
 WIDE = Scale(-20, 20)
@@ -17,7 +17,7 @@ def fit(model, data, run=None, **params):
 
 def links(sources, targets, values):
     values = np.broadcast_to(np.array(values, np.float32), len(sources)).copy()
-    return Links(np.array(sources, np.int32), np.array(targets, np.int32), values)
+    return Coo(np.array(sources, np.int32), np.array(targets, np.int32), values)
 
 
 def observe(truth, density, noise, scale=WIDE, seed=0):

@@ -9,17 +9,17 @@ import pytest
 from app.arrays import Scale
 from app.artifacts.format import Artifact, decode, encode
 from app.configs import CONFIGS
-from app.engine.community import pack_community
-from app.engine.dataset import Dataset, no_links
-from app.engine.predict import predict
-from app.engine.ranking import untrained_ranker
-from app.engine.snapshot import build_snapshot
+from app.data.community import pack_community
+from app.data.dataset import Dataset, empty_coo
+from app.data.snapshot import build_snapshot
 from app.errors import TrainingError
+from app.rating.predict import predict
+from app.recommend import untrained_ranker
 from app.synthetic import generate
 from tests.models.planted import assert_same_bits, fit, links
 from trainer.evaluation.metrics import rating_metrics
 from trainer.evaluation.splits import random_split
-from trainer.models import MODELS
+from trainer.rating import MODELS
 from trainer.run import Run
 from trainer.workers import Threads
 
@@ -102,7 +102,7 @@ def test_users_known_only_from_trust(name):
 
 def test_no_ratings_is_a_plain_failure(name):
     with pytest.raises(TrainingError, match="no ratings"):
-        train(name, replace(COMMUNITY, ratings=no_links()))
+        train(name, replace(COMMUNITY, ratings=empty_coo()))
 
 
 def test_result_depends_on_neither_threads_nor_watching(name):

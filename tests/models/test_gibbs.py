@@ -5,9 +5,9 @@ import pytest
 
 from app.configs import parse_config
 from tests.models.planted import fit, low_rank, observe
-from trainer.models.cbpmf import ConstrainedChain
-from trainer.models.ratings import Ratings, Units
-from trainer.models.wishart import Gaussian, draw_gaussian
+from trainer.rating.classic.cbpmf import ConstrainedChain
+from trainer.rating.classic.ratings import Ratings, Units
+from trainer.rating.classic.wishart import Gaussian, draw_gaussian
 from trainer.run import Run
 
 

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from app.arrays import Scale
-from app.engine.dataset import Dataset, no_links
-from app.engine.predict import predict
+from app.data.dataset import Dataset, empty_coo
+from app.rating.predict import predict
 from app.synthetic import generate
 from tests.models.planted import fit, links, low_rank, observe
-from trainer.calibration import calibrate
 from trainer.evaluation.metrics import rating_metrics, rmse
 from trainer.evaluation.splits import Holdout, hold_out, random_split
-from trainer.models.hybrid.averaging import Average, Summary
+from trainer.rating.calibration import calibrate
+from trainer.rating.hybrid.averaging import Average, Summary
 
 STARS = Scale(1, 5)
 
@@ -149,6 +149,6 @@ def test_intervals_are_wider_where_less_is_known():
 def test_calibration_needs_enough_ratings_that_differ():
     constant = Dataset(STARS, 100, 1, links(range(100), [0] * 100, 4))
     model = fit("svd", constant).model
-    for test in (no_links(), constant.ratings):
+    for test in (empty_coo(), constant.ratings):
         calibrated = calibrate(model, Holdout(constant, test), model)
         assert calibrated.interval_reach == model.interval_reach

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from scipy.stats import truncnorm
 
-from app.compiled import kernel
-from app.engine.dataset import Links, no_links
-from app.engine.factors import untrained_model, without_users
-from app.engine.foldin import MOST_RATERS
-from app.engine.levels import truncated_moments
-from app.engine.predict import BASES, predict
+from app.data.dataset import Coo, empty_coo
+from app.jit.compiled import kernel
+from app.rating.factors import untrained_model, without_users
+from app.rating.foldin import MOST_RATERS
+from app.rating.levels import truncated_moments
+from app.rating.predict import BASES, predict
 from app.synthetic import generate
 from tests.models.planted import fit, links
 from trainer.evaluation.metrics import rmse
@@ -46,7 +46,7 @@ def trained(name):
 def written(data=DATA, **additions):
     """The data with room for a new user and a new item, and with more links."""
     joined = {
-        kind: Links(*map(np.concatenate, zip(getattr(data, kind), more, strict=True)))
+        kind: Coo(*map(np.concatenate, zip(getattr(data, kind), more, strict=True)))
         for kind, more in additions.items()
     }
     return replace(data, user_count=NEW_USER + 1, item_count=NEW_ITEM + 1, **joined)
@@ -139,7 +139,7 @@ def test_a_trust_edge_changes_predictions(name):
 
 
 def test_a_newcomer_leans_towards_whom_they_trust_even_with_no_trust_trained_on():
-    data = replace(DATA, trust=no_links())
+    data = replace(DATA, trust=empty_coo())
     model = fit("hybrid", data, sweeps=60).model
     typical = ask(model, data, UNKNOWN, ITEMS).ratings
     weak, strong = (

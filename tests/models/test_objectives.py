@@ -7,14 +7,14 @@ import pytest
 
 from app.arrays import Scale
 from app.configs import parse_config
-from app.engine.predict import predict
 from app.errors import TrainingError
+from app.rating.predict import predict
 from app.synthetic import generate
 from tests.models.planted import fit, links, low_rank, observe
-from trainer.kernels.stochastic import Moving, stochastic_epoch
-from trainer.models.cpmf import Constrained
-from trainer.models.linear import Factorization, Settings
-from trainer.models.trust_pmf import Social
+from trainer.rating.classic.cpmf import Constrained
+from trainer.rating.classic.kernels.stochastic import Moving, stochastic_epoch
+from trainer.rating.classic.linear import Factorization, Settings
+from trainer.rating.classic.trust_pmf import Social
 from trainer.run import Run
 
 RANK, TRUST_WEIGHT = 3, 0.7

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from app.arrays import Scale
-from app.engine.dataset import Dataset
-from app.engine.predict import predict
+from app.data.dataset import Dataset
+from app.rating.predict import predict
 from tests.models.planted import fit, links, low_rank, observe
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from app.arrays import Rows
-from app.engine.linalg import cholesky
-from trainer.kernels.solve import solve_rows
+from app.arrays import Csr
+from app.rating.linalg import cholesky
+from trainer.rating.classic.kernels.solve import solve_rows
 from trainer.workers import Threads
 
 PARTNER_COUNT = 700
@@ -25,7 +25,7 @@ def random_row(count, random):
 
 def shard(rows):
     starts = np.cumsum([0, *(len(columns) for columns, _ in rows)])
-    return Threads(2).shard(Rows(starts, *map(np.concatenate, zip(*rows, strict=True))))
+    return Threads(2).shard(Csr(starts, *map(np.concatenate, zip(*rows, strict=True))))
 
 
 def dense(row, partners, prior, mean, biased):

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from app.configs import parse_config
-from app.engine.dataset import Dataset, Links
-from app.engine.factors import FactorModel
-from app.engine.ranking import Query, Ranker, recommend
+from app.data.dataset import Coo, Dataset
+from app.rating.factors import FactorModel
+from app.recommend import Query, Ranker, recommend
 from app.synthetic import GROUP_COUNT, generate
 from trainer.evaluation.splits import random_split
-from trainer.models import fit_model
 from trainer.ranking import learn_ranker, refit_ranker
+from trainer.rating import fit_model
 from trainer.run import Run
 
 USERS, ITEMS = 1500, 600
@@ -57,7 +57,7 @@ class Served(NamedTuple):
 def links(rows, before=((), (), ())):
     added = np.array(rows, float).reshape(-1, 3).T
     kinds = (np.int32, np.int32, np.float32)
-    return Links(
+    return Coo(
         *(np.append(*parts).astype(kind) for *parts, kind in zip(before, added, kinds, strict=True))
     )
 

@@ -1,7 +1,7 @@
 import pytest
 
-from app.engine.factors import untrained_model
-from app.engine.ranking import untrained_ranker
+from app.rating.factors import untrained_model
+from app.recommend import untrained_ranker
 from tests.ranking.community import Served, planted
 
 

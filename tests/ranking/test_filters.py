@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from app.arrays import Scale
-from app.engine.dataset import Dataset
-from app.engine.factors import untrained_model
-from app.engine.graph import UNKNOWN
-from app.engine.predict import predict
-from app.engine.ranking import untrained_ranker
+from app.data.dataset import Dataset
+from app.data.graph import UNKNOWN
+from app.rating.factors import untrained_model
+from app.rating.predict import predict
+from app.recommend import untrained_ranker
 from app.synthetic import GROUP_COUNT, generate
 from tests.ranking.community import ITEMS, USERS, Served, links, rows, train
 

@@ -1,8 +1,8 @@
 import numpy as np
 from scipy import sparse
 
-from app.engine.ranking.taste import GROUP_SHARPNESS
-from app.engine.ranking.workspace import RANK
+from app.recommend.taste import GROUP_SHARPNESS
+from app.recommend.workspace import RANK
 from trainer.ranking.groups import fit_groups
 
 

@@ -5,10 +5,10 @@ import pytest
 from numba import typeof
 
 from app.arrays import Scale
-from app.engine.dataset import Dataset
-from app.engine.graph import UNKNOWN
-from app.engine.ranking import untrained_ranker, without_users
-from app.engine.ranking.signals import fixed_blend
+from app.data.dataset import Dataset
+from app.data.graph import UNKNOWN
+from app.recommend import untrained_ranker, without_users
+from app.recommend.signals import fixed_blend
 from app.synthetic import generate
 from tests.ranking.community import ITEMS, USERS, group_of, links, planted, rows, train
 from trainer.evaluation.metrics import list_metrics, most_liked

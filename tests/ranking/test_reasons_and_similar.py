@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.engine.graph import UNKNOWN
-from app.engine.ranking import explain, similar_items, similar_users
+from app.data.graph import UNKNOWN
+from app.recommend import explain, similar_items, similar_users
 from tests.ranking.community import ITEMS, USERS, group_of, rows
 
 NEW = USERS

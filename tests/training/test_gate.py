@@ -2,14 +2,14 @@
 
 import pytest
 
-from app.artifacts.shelf import Shelf
+from app.artifacts.store import ArtifactStore
 from app.store.jobs import claim_job, queue_job, read_job
 from app.store.lease import take_lease
 from app.store.registry import read_active
 from app.store.upserts import RATINGS
 from app.store.writes import Upsert, commit_writes
 from app.synthetic import generate
-from trainer.job import Progress, run_job
+from trainer.jobs.job import Progress, run_job
 from trainer.workers import Threads
 
 ROWS = [
@@ -27,7 +27,7 @@ def train(database, settings):
         queue_job(database, model, params, automatic=automatic)
         take_lease(database, "trainer")
         job = claim_job(database, "trainer")
-        run_job(database, settings, Shelf(database, settings), Threads(), Progress(job))
+        run_job(database, settings, ArtifactStore(database, settings), Threads(), Progress(job))
         with database.reading() as connection:
             return read_job(connection, job.id), read_active(connection)[0]
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from app.settings import Settings
-from trainer.schedule import Situation, training_is_due
+from trainer.jobs.schedule import Situation, training_is_due
 
 NOW = 1_000_000
 

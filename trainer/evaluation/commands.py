@@ -130,7 +130,7 @@ def evaluate(
 
 def _candidates(
     models: list[str], params: dict[str, str], ranks: list[int], compare_trust: bool
-) -> Iterator["Candidate"]:
+) -> Iterator[Candidate]:
     from trainer.evaluation.comparison import Candidate
 
     given: dict[str, dict[str, Any]] = {model: {} for model in models}

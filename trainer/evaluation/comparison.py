@@ -10,13 +10,13 @@ import numpy as np
 
 from app.arrays import Flags
 from app.configs.base import ModelConfig
-from app.engine.dataset import no_links
-from app.engine.ranking import Query, recommend, untrained_ranker
+from app.data.dataset import empty_coo
 from app.errors import InvalidInputError
+from app.recommend import Query, recommend, untrained_ranker
 from trainer.evaluation.metrics import LIST_LENGTH, list_metrics, most_liked, rating_metrics
 from trainer.evaluation.splits import Holdout
-from trainer.models import fit_model
 from trainer.pipeline import train
+from trainer.rating import fit_model
 from trainer.run import Run
 
 Figures = dict[str, Any]
@@ -62,7 +62,7 @@ def compare(
 def score(
     candidate: Candidate, split: Holdout, run: Run, order: str | None, curve: bool = False
 ) -> Figures:
-    data = split.train if candidate.with_trust else replace(split.train, trust=no_links())
+    data = split.train if candidate.with_trust else replace(split.train, trust=empty_coo())
     started = time.perf_counter()
     if order == "best":
         trained = train(candidate.model, candidate.config, data, run)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from app.arrays import Doubles, Flags, Ints, Longs, Scale
-from app.engine.dataset import Dataset, Links
-from app.engine.factors import FactorModel
-from app.engine.predict import predict
+from app.data.dataset import Coo, Dataset
+from app.rating.factors import FactorModel
+from app.rating.predict import predict
 
 HISTORY_STARTS = (0, 5, 20, 50, 200)  # users are grouped by their number of training ratings
 COLD_BELOW = HISTORY_STARTS[1]
@@ -18,12 +18,12 @@ LIST_LENGTH = 10
 RANKED_USERS = 5000
 
 
-def rmse(train: Dataset, test: Links, model: FactorModel) -> float:
+def rmse(train: Dataset, test: Coo, model: FactorModel) -> float:
     errors = predict(model, train.graph, test.sources, test.targets).ratings - test.values
     return math.sqrt(np.mean(errors**2))
 
 
-def rating_metrics(train: Dataset, test: Links, model: FactorModel) -> dict[str, Any]:
+def rating_metrics(train: Dataset, test: Coo, model: FactorModel) -> dict[str, Any]:
     """Every test rating counts, also where training never saw its user or its item."""
     predicted = predict(model, train.graph, test.sources, test.targets)
     errors = predicted.ratings - test.values
@@ -49,7 +49,7 @@ def rating_metrics(train: Dataset, test: Links, model: FactorModel) -> dict[str,
 
 def list_metrics(
     train: Dataset,
-    test: Links,
+    test: Coo,
     recommend: Callable[[int], Ints],
     *,
     length: int = LIST_LENGTH,
@@ -121,7 +121,7 @@ def _history_groups(history: Longs) -> list[tuple[str, Flags]]:
     return [(f"{HISTORY_STARTS[at]}{end}", groups == at) for at, end in enumerate(ends)]
 
 
-def _is_liked(ratings: Links, scale: Scale) -> Flags:
+def _is_liked(ratings: Coo, scale: Scale) -> Flags:
     return ratings.values >= np.float32(scale.low + LIKED_FROM * (scale.high - scale.low))
 
 

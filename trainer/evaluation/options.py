@@ -11,7 +11,7 @@ from app.cli.terminal import progress_bar
 from app.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from app.engine.snapshot import Snapshot
+    from app.data.snapshot import Snapshot
     from trainer.run import Run
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -36,7 +36,7 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def read_data(ratings: Path | None, **about: Any) -> "Snapshot":
+def read_data(ratings: Path | None, **about: Any) -> Snapshot:
     from app.arrays import Scale
 
     if ratings is not None:
@@ -62,7 +62,7 @@ def read_data(ratings: Path | None, **about: Any) -> "Snapshot":
 
 
 @contextmanager
-def shown_run(title: str) -> Iterator["Run"]:
+def shown_run(title: str) -> Iterator[Run]:
     """A run whose progress is drawn as a bar."""
     from trainer.run import Run
 

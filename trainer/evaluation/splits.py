@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.arrays import Flags
-from app.engine.dataset import Dataset, Links
+from app.data.dataset import Coo, Dataset
 from app.errors import InvalidInputError
 
 
@@ -14,7 +14,7 @@ class Holdout(NamedTuple):
     """`train` keeps every row number and every edge, and none of the `test` ratings."""
 
     train: Dataset
-    test: Links
+    test: Coo
 
 
 def hold_out(data: Dataset, held: Flags) -> Holdout:

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from app.configs import CONFIGS, parse_config
-from app.engine.dataset import Dataset
+from app.data.dataset import Dataset
 from app.errors import InvalidInputError, TrainingError
 from trainer.evaluation.metrics import rmse
 from trainer.evaluation.splits import Holdout, random_split
-from trainer.models import fit_model
+from trainer.rating import fit_model
 from trainer.run import Run
 
 try:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.arrays import Flags, Floats
-from app.engine.ranking.signals import SIGNAL_COUNT, fixed_blend
+from app.recommend.signals import SIGNAL_COUNT, fixed_blend
 from trainer.ranking.examples import Examples
 from trainer.ranking.targets import list_targets
 from trainer.run import Run

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import Flags, Floats, Ints, Longs, Rows
-from app.engine.factors import FactorModel
-from app.engine.graph import RATED, RELATION_COUNT, Graph
-from app.engine.ranking.lists import SHORTLIST_SIZE, Query, rank
-from app.engine.ranking.ranker import LIKE, Ranker, approval_scale
-from app.engine.ranking.signals import SIGNAL_COUNT
+from app.arrays import Csr, Flags, Floats, Ints, Longs
+from app.data.graph import RATED, RELATION_COUNT, Graph
+from app.rating.factors import FactorModel
+from app.recommend.lists import SHORTLIST_SIZE, Query, rank
+from app.recommend.ranker import LIKE, Ranker, approval_scale
+from app.recommend.signals import SIGNAL_COUNT
 from trainer.evaluation.splits import Holdout
 from trainer.run import Run
 
@@ -71,7 +71,7 @@ def _no_examples(count: int) -> Examples:
 
 
 def _build_lists(
-    ranker: Ranker, model: FactorModel, rated: Rows, picks: Rows, task: tuple[Graph, Longs, bool]
+    ranker: Ranker, model: FactorModel, rated: Csr, picks: Csr, task: tuple[Graph, Longs, bool]
 ) -> Examples:
     graph, users, at_random = task
     generator = np.random.default_rng(users[0])
@@ -94,12 +94,12 @@ def _build_lists(
     return Examples._make(column[useful] for column in examples)
 
 
-def _columns(rows: Rows, row: int) -> Ints:
+def _columns(rows: Csr, row: int) -> Ints:
     return rows.columns[rows.starts[row] : rows.starts[row + 1]]
 
 
 def _with_short_histories(
-    graph: Graph, rated: Rows, users: Longs, generator: np.random.Generator
+    graph: Graph, rated: Csr, users: Longs, generator: np.random.Generator
 ) -> Graph:
     """Patch these users' rows down to a few of their ratings."""
     room = max(NEWCOMER_HISTORIES)

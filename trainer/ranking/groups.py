@@ -5,9 +5,9 @@ from scipy import linalg, sparse
 from scipy.cluster.vq import vq
 
 from app.arrays import Floats
-from app.compiled import kernel
-from app.engine.ranking.taste import find_groups
-from app.engine.ranking.workspace import GROUP_LIMIT
+from app.jit.compiled import kernel
+from app.recommend.taste import find_groups
+from app.recommend.workspace import GROUP_LIMIT
 
 FEWEST_MEMBERS = 5  # so that no centre is one person's taste, which erasure would have to find
 ROUNDS = 4

@@ -4,9 +4,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from app.arrays import Floats, Ints
-from app.engine.dataset import Dataset
-from app.engine.factors import BIAS_SHRINKAGE, FactorModel, make_model, make_side
-from app.engine.ranking import Ranker, untrained_ranker
+from app.data.dataset import Dataset
+from app.rating.factors import BIAS_SHRINKAGE, FactorModel, make_model, make_side
+from app.recommend import Ranker, untrained_ranker
 from trainer.evaluation.splits import Holdout, random_split, time_split
 from trainer.ranking.blend import fit_blend
 from trainer.ranking.examples import collect_examples, join_examples

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from app.arrays import Floats, Ints
-from app.compiled import kernel
+from app.jit.compiled import kernel
 
 PENALTY_PER_RATING = 1.0  # acts as dropout, so popular items do not just copy each other
 FLAT_PENALTY_PER_ROOT = 10.0  # of the mean number of ratings

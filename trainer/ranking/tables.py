@@ -4,12 +4,12 @@ import numpy as np
 from scipy import sparse
 
 from app.arrays import Doubles, Ints, Longs
-from app.engine.dataset import Dataset
-from app.engine.ranking import signals as signal
-from app.engine.ranking.history import FULL_INTEREST
-from app.engine.ranking.ranker import LIKE, Ranker, approval_scale
-from app.engine.ranking.taste import FRIEND_WEIGHT, SELF_WEIGHT
-from app.engine.ranking.workspace import CO_RATER_STEPS, HEAD_LIMIT
+from app.data.dataset import Dataset
+from app.recommend import signals as signal
+from app.recommend.history import FULL_INTEREST
+from app.recommend.ranker import LIKE, Ranker, approval_scale
+from app.recommend.taste import FRIEND_WEIGHT, SELF_WEIGHT
+from app.recommend.workspace import CO_RATER_STEPS, HEAD_LIMIT
 from trainer.ranking.groups import fit_groups
 from trainer.ranking.pulls import fit_pulls
 from trainer.ranking.vectors import choose_confidence, fit_vectors, solve_tastes

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from app.arrays import Doubles, Flags, Floats
-from app.engine.ranking import signals as signal
+from app.recommend import signals as signal
 from trainer.ranking.examples import Examples
 
 OUTCOME_SHARE = 0.2  # keeps whatever the small regression cannot express

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from app.arrays import Floats, Rows
-from app.compiled import kernel
-from app.engine.ranking.taste import solve_taste
-from app.engine.ranking.workspace import RANK
+from app.arrays import Csr, Floats
+from app.jit.compiled import kernel
+from app.recommend.taste import solve_taste
+from app.recommend.workspace import RANK
 from trainer.run import Run
 from trainer.workers import Block
 
@@ -64,8 +64,8 @@ def solve_tastes(matrix: sparse.csr_array, vectors: Floats, confidence: float, r
     return np.concatenate([block for block, _ in solved])
 
 
-def _rows(matrix: sparse.csr_array) -> Rows:
-    return Rows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
+def _rows(matrix: sparse.csr_array) -> Csr:
+    return Csr(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
 
 
 def _rotate(basis: Floats, vectors: Floats) -> Floats:
@@ -80,7 +80,7 @@ def _solve_block(block: Block, others: Floats, confidence: float) -> tuple[Float
 
 @kernel
 def _solve_rows(
-    rows: Rows, others: Floats, confidence: float, solved: Floats, spare: Floats
+    rows: Csr, others: Floats, confidence: float, solved: Floats, spare: Floats
 ) -> None:
     for at in range(len(solved)):
         first, last = rows.starts[at], rows.starts[at + 1]

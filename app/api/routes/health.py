@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from app.api.access import SCRAPER, keyed_router
 from app.api.meters import exposition
 from app.api.service import service_of
-from app.engine.answers import ModelVersion
+from app.serving.answers import ModelVersion
 
 router = APIRouter(tags=["Health"])
 metrics_router = keyed_router(SCRAPER, "Health")
@@ -34,12 +34,12 @@ async def live() -> Liveness:
 @router.get("/health/ready")
 async def ready(request: Request) -> Readiness:
     """200 while reads can be answered, which they can from memory when the database is down."""
-    follower = service_of(request).follower
-    up = follower.database_is_up
+    tailer = service_of(request).tailer
+    up = tailer.database_is_up
     return {
         "status": "ready" if up else "degraded",
         "database": "up" if up else "down",
-        "model_version": follower.position.engine.version,
+        "model_version": tailer.position.engine.version,
     }
 
 

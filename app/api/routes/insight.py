@@ -18,13 +18,13 @@ from app.arrays import Floats
 from app.dashboard import census
 from app.dashboard.census import Bar
 from app.dashboard.search import search
-from app.engine.answers import NamedItem
-from app.engine.graph import CATEGORIES, DISMISSED, RATED, RATERS, TRUSTED_BY, TRUSTS, UNKNOWN
-from app.engine.lengths import row_lengths
-from app.engine.live import LiveCommunity
-from app.engine.patching import read_row
+from app.data.graph import CATEGORIES, DISMISSED, RATED, RATERS, TRUSTED_BY, TRUSTS, UNKNOWN
+from app.data.lengths import row_lengths
+from app.data.live import LiveCommunity
+from app.data.patching import read_row
 from app.errors import InvalidInputError, NotFoundError
 from app.rules import ID_LENGTH_LIMIT, Name, from_microseconds
+from app.serving.answers import NamedItem
 from app.store.insight import Order, read_ratings
 
 router = keyed_router(ADMIN, "Insight")
@@ -99,15 +99,15 @@ class TitledRatings(TypedDict):
 @router.get("/insight/scale")
 async def rating_scale(request: Request) -> RatingScale:
     """The lowest and the highest rating that may be given."""
-    low, high = service_of(request).follower.position.engine.scale
+    low, high = service_of(request).tailer.position.engine.scale
     return {"low": low, "high": high}
 
 
 @router.get("/insight/overview")
 async def overview(request: Request) -> Overview:
     """Counts and histograms of all the data, recent writes included."""
-    follower = service_of(request).follower
-    engine = await follower.engine_for(follower.position.revision)  # waits for an import to load
+    tailer = service_of(request).tailer
+    engine = await tailer.engine_for(tailer.position.revision)  # waits for an import to load
     live = engine.community
     users, items, values = census.users_of(live), census.items_of(live), census.rating_values(live)
     edges = row_lengths(live.graph, TRUSTS, len(live.users))
@@ -129,7 +129,7 @@ async def overview(request: Request) -> Overview:
 @router.get("/insight/users")
 async def find_users(request: Request, q: Words = "", n: Count = 20) -> FoundUsers:
     """Users whose id holds every word of `q`: an exact id first, then those who rated most."""
-    live = service_of(request).follower.position.engine.community
+    live = service_of(request).tailer.position.engine.community
     rows = await search(census.users_of(live), live.users.__getitem__, q, live.users.row(q), n)
     return {"users": [_user_summary(live, row) for row in rows]}
 
@@ -137,7 +137,7 @@ async def find_users(request: Request, q: Words = "", n: Count = 20) -> FoundUse
 @router.get("/insight/items")
 async def find_items(request: Request, q: Words = "", n: Count = 20) -> FoundItems:
     """Items whose title or id holds every word of `q`: an exact id first, then the most rated."""
-    live = service_of(request).follower.position.engine.community
+    live = service_of(request).tailer.position.engine.community
 
     def text_of(item: int) -> str:
         return f"{live.titles[item]} {live.items[item]}"
@@ -149,7 +149,7 @@ async def find_items(request: Request, q: Words = "", n: Count = 20) -> FoundIte
 @router.get("/insight/user", responses=documented(404))
 async def user_profile(request: Request, user_id: Name) -> UserProfile:
     """How one user rates, and whom they trust."""
-    engine = await service_of(request).follower.engine_for(0, (user_id,))
+    engine = await service_of(request).tailer.engine_for(0, (user_id,))
     live = engine.community
     user = live.users.row(user_id)
     relations = (RATED, TRUSTS, TRUSTED_BY, DISMISSED)
@@ -171,7 +171,7 @@ async def user_profile(request: Request, user_id: Name) -> UserProfile:
 @router.get("/insight/item", responses=documented(404))
 async def item_profile(request: Request, item_id: Name) -> ItemProfile:
     """How one item is rated."""
-    engine = service_of(request).follower.position.engine
+    engine = service_of(request).tailer.position.engine
     live = engine.community
     item = live.items.row(item_id)
     ratings = read_row(live.graph, RATERS, item)[1]
@@ -201,7 +201,7 @@ async def browse_ratings(
             return read_ratings(connection, ids, order, offset, n)
 
     rows = await run_in_threadpool(read)
-    live = service.follower.position.engine.community
+    live = service.tailer.position.engine.community
     items = live.items.rows([row.item_id for row in rows]).tolist()
     return {
         "ratings": [

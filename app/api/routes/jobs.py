@@ -69,7 +69,7 @@ async def job_status(request: Request, job_id: PathNumber) -> JobView:
 
     job = await run_in_threadpool(read)
     if job.status == "succeeded":
-        await service.follower.settle()
+        await service.tailer.settle()
     return _view(job)
 
 

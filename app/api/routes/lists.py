@@ -10,11 +10,11 @@ from app.api.access import SITE, keyed_router
 from app.api.responses import as_json
 from app.api.schemas import ListQuery, ListRequest, PathId, Read, SimilarQuery
 from app.api.service import Service, service_of
-from app.engine.answers import Listing, ModelVersion, ScoredItem, ScoredUser
-from app.engine.engine import ListOptions
-from app.engine.graph import UNKNOWN
-from app.engine.live import History
+from app.data.graph import UNKNOWN
+from app.data.live import History
 from app.rules import refuse_off_scale
+from app.serving.answers import Listing, ModelVersion, ScoredItem, ScoredUser
+from app.serving.engine import ListOptions
 
 STORED_USER_LIST = "/users/{user_id}/recommendations"
 
@@ -40,7 +40,7 @@ async def recommend_to_user(
 
 
 async def list_for_stored_user(service: Service, user_id: str, query: ListQuery) -> Listing:
-    engine = await service.follower.engine_for(query.min_revision, (user_id,))
+    engine = await service.tailer.engine_for(query.min_revision, (user_id,))
     # An id may hold a comma itself, so only a value that names no item is split.
     exclude = [
         item_id
@@ -59,7 +59,7 @@ async def recommend(
     """A list for a visitor who is not stored, or a ranking of your own candidates."""
     service = service_of(request)
     stored = () if body.user_id is None else (body.user_id,)
-    engine = await service.follower.engine_for(max(body.min_revision, read.min_revision), stored)
+    engine = await service.tailer.engine_for(max(body.min_revision, read.min_revision), stored)
     if refusal := refuse_off_scale(body.ratings, engine.scale, "ratings"):
         raise refusal
     extra = History(
@@ -75,7 +75,7 @@ async def similar_items(
     request: Request, item_id: PathId, query: Annotated[SimilarQuery, Query()]
 ) -> SimilarItems:
     """Items that the same people pick and like."""
-    engine = await service_of(request).follower.engine_for(query.min_revision)
+    engine = await service_of(request).tailer.engine_for(query.min_revision)
     return {"model_version": engine.version, "items": engine.similar_items(item_id, query.n)}
 
 
@@ -84,7 +84,7 @@ async def similar_users(
     request: Request, user_id: PathId, query: Annotated[SimilarQuery, Query()]
 ) -> SimilarUsers:
     """Whom to follow: people of similar taste whom the user does not trust yet."""
-    engine = await service_of(request).follower.engine_for(query.min_revision, (user_id,))
+    engine = await service_of(request).tailer.engine_for(query.min_revision, (user_id,))
     return {"model_version": engine.version, "users": engine.similar_users(user_id, query.n)}
 
 

@@ -12,7 +12,7 @@ from app.api.access import ADMIN, keyed_router
 from app.api.problems import documented
 from app.api.schemas import PathNumber
 from app.api.service import Service, service_of
-from app.artifacts.shelf import Shelf
+from app.artifacts.store import ArtifactStore
 from app.configs import CONFIGS, DEFAULT_MODEL
 from app.store import registry
 
@@ -75,12 +75,12 @@ async def activate(request: Request, version: PathNumber) -> Models:
     def check_and_activate() -> Models:
         with service.database.reading() as connection:
             record = registry.read_model(connection, version)
-        Shelf(service.database, service.settings).verify(record)
+        ArtifactStore(service.database, service.settings).verify(record)
         registry.activate(service.database, version)
         return _read_models(service)
 
     models = await run_in_threadpool(check_and_activate)
-    await service.follower.settle()
+    await service.tailer.settle()
     return models
 
 

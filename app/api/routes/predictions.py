@@ -11,8 +11,8 @@ from app.api.access import SITE, keyed_router
 from app.api.responses import as_json
 from app.api.schemas import PairQuery, PairsRequest, Read
 from app.api.service import service_of
-from app.engine.answers import ModelVersion, Prediction
 from app.rules import Pair
+from app.serving.answers import ModelVersion, Prediction
 
 PAIRS_PER_TURN = 500  # of the event loop
 
@@ -41,7 +41,7 @@ async def predict_many(
 
 async def _predict(request: Request, pairs: Sequence[Pair], min_revision: int) -> Response:
     user_ids, item_ids = [pair["user_id"] for pair in pairs], [pair["item_id"] for pair in pairs]
-    engine = await service_of(request).follower.engine_for(min_revision, set(user_ids))
+    engine = await service_of(request).tailer.engine_for(min_revision, set(user_ids))
     predictions: list[Prediction] = []
     for start in range(0, len(pairs), PAIRS_PER_TURN):
         if start:

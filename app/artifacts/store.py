@@ -1,0 +1,144 @@
+"""Where artifacts are kept: a folder, or anything that fsspec reaches."""
+
+import hashlib
+import os
+import re
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import fsspec
+from filelock import FileLock
+
+from app.artifacts.format import FORMAT, Artifact, decode, encode
+from app.errors import ConflictError, InvalidInputError
+from app.settings import Settings
+from app.store.database import Database
+from app.store.registry import ModelRecord
+from app.store.state import read_mark
+
+_CHUNK_BYTES = 1 << 19
+
+
+class DamagedArtifactError(ConflictError):
+    """Missing, truncated or altered."""
+
+
+class NewerArtifactError(ConflictError):
+    """Written by a later release."""
+
+
+class ArtifactStore:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self.pause_seconds = 0.0  # between chunks, for a process that is also answering requests
+        self._mark = read_mark(database)
+        self._copies = settings.data_dir / "cache"
+        given = settings.artifact_url
+        url = given.get_secret_value() if given else str(settings.data_dir.resolve() / "artifacts")
+        try:
+            self._files, self._folder = fsspec.core.url_to_fs(url, use_listings_cache=False)
+        except (ImportError, ValueError) as error:
+            raise InvalidInputError(f"TASTEMAKER_ARTIFACT_URL: {error}") from None
+        self._is_local = "file" in self._files.protocol
+
+    def save(self, version: int, artifact: Artifact) -> str:
+        """Returns the checksum. The file appears whole or not at all."""
+        content = encode(artifact)
+        checksum = hashlib.sha256(content).hexdigest()
+        path = self._path(version, checksum)
+        if not self._is_local:
+            self._files.pipe_file(path, bytes(content))  # object stores publish at once
+            return checksum
+        partial = Path(f"{path}.partial")
+        partial.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+        return checksum
+
+    def load(self, record: ModelRecord) -> Artifact:
+        """Maps a checked local copy, which this machine's workers share.
+
+        Mapping the store's own file would let later damage to it crash or mislead the service.
+        """
+        self._copies.mkdir(mode=0o700, parents=True, exist_ok=True)
+        copy = self._copies / f"{record.checksum}.copy"
+        with FileLock(self._copies / "lock"):
+            if self._is_intact(copy, record):
+                self.verify(record)
+            else:
+                copy.unlink(missing_ok=True)
+                try:
+                    with copy.open("wb") as file:
+                        self.verify(record, copy_to=file)
+                except BaseException:
+                    copy.unlink()
+                    raise
+            self._drop_copies(keep=copy)
+            return decode(copy)
+
+    def verify(self, record: ModelRecord, copy_to: BinaryIO | None = None) -> None:
+        name = f"The artifact of model {record.version}"
+        if record.format > FORMAT:
+            raise NewerArtifactError(f"{name} has format {record.format}. Upgrade Tastemaker.")
+        try:
+            with self._files.open(self._path(record.version, record.checksum), "rb") as file:
+                checksum = self._checksum(file, copy_to)
+        except FileNotFoundError:
+            raise DamagedArtifactError(f"{name} is missing.") from None
+        if checksum != record.checksum:
+            raise DamagedArtifactError(f"{name} does not match its checksum.")
+
+    def paths(self) -> set[str]:
+        """Of this database's files, whole or not."""
+        ours = re.compile(rf".*/model-\d+-{self._mark}-\w+\.joblib(\.partial)?")
+        with suppress(FileNotFoundError):
+            return set(filter(ours.fullmatch, self._files.ls(self._folder, detail=False)))
+        return set()
+
+    def remove(self, paths: set[str], *, but: Collection[ModelRecord]) -> None:
+        # By name, since a store may spell the folder another way when it lists it.
+        kept = tuple(f"/{self._name(record.version, record.checksum)}" for record in but)
+        for path in paths:
+            if not path.endswith(kept):
+                with suppress(FileNotFoundError):
+                    self._files.rm_file(path)
+
+    def drop_copies(self) -> None:
+        """Safe at any time: a process that maps a copy keeps its pages."""
+        if self._copies.exists():
+            with FileLock(self._copies / "lock"):
+                self._drop_copies(keep=None)
+
+    def _is_intact(self, copy: Path, record: ModelRecord) -> bool:
+        with suppress(FileNotFoundError), copy.open("rb") as file:
+            return self._checksum(file) == record.checksum
+        return False
+
+    def _checksum(self, file: BinaryIO, copy_to: BinaryIO | None = None) -> str:
+        digest = hashlib.sha256()
+        while chunk := file.read(_CHUNK_BYTES):
+            digest.update(chunk)
+            if copy_to:
+                copy_to.write(chunk)
+            time.sleep(self.pause_seconds)
+        return digest.hexdigest()
+
+    def _drop_copies(self, keep: Path | None) -> None:
+        for copy in self._copies.glob("*.copy"):
+            if copy != keep:
+                copy.unlink()
+
+    def _path(self, version: int, checksum: str) -> str:
+        return f"{self._folder}/{self._name(version, checksum)}"
+
+    def _name(self, version: int, checksum: str) -> str:
+        """With the checksum in it, a trainer that has lost its lease can overwrite nothing."""
+        return f"model-{version}-{self._mark}-{checksum[:12]}.joblib"

@@ -1,0 +1,80 @@
+"""Making a model and a graph cheap to hand around in compiled code.
+
+numba counts references to each array of a record, atomically, in every function that is handed the
+record. That would be ten times the cost of a prediction, and much of the time to compile.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba import types
+from numba.extending import lower_builtin, type_callable
+
+from app.data.graph import row
+from app.jit.compiled import Function, inner
+
+Record = TypeVar("Record")
+
+# numba compiles a callee anew for each width of integer, and for each literal.
+whole = cast(Callable[[Any], int], np.int64)
+flag = cast(Callable[[bool], bool], np.bool_)
+
+
+def spliced(function: Function) -> Function:
+    """Like `inner`, but never compiled by itself, which would build all that it calls once more."""
+    compiled: Any = inner(function)
+    compiled.targetoptions["inline"] = "always"
+    return cast(Function, compiled)
+
+
+def borrowed[Record](record: Record) -> Record:
+    """The same record, uncounted: neither it nor a view of it may outlive the caller's copy."""
+    return record
+
+
+def _disown(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, types.Array):
+        array = context.make_array(kind)(context, builder, value)
+        array.meminfo = array.meminfo.type(None)
+        return array._getvalue()
+    if isinstance(kind, types.BaseTuple):
+        for place, member in enumerate(kind):
+            part = _disown(context, builder, member, builder.extract_value(value, place))
+            value = builder.insert_value(value, part, place)
+    return value
+
+
+type_callable(borrowed)(lambda context: lambda record: record)
+lower_builtin(borrowed, types.Any)(
+    lambda context, builder, signature, values: _disown(context, builder, *signature.args, *values)
+)
+
+
+def step(function: Function) -> Function:
+    """An inner function that counts no references.
+
+    In return it allocates nothing, calls only other steps, and gives a kernel back only numbers.
+    """
+    return _uncounted(function, inline=False)
+
+
+def small_step(function: Function) -> Function:
+    """A step that is merged into each caller."""
+    return _uncounted(function, inline=True)
+
+
+def _uncounted(function: Function, *, inline: bool) -> Function:
+    compiled: Any = inner(function)
+    compiled.targetoptions.update(_nrt=False, forceinline=inline)
+    return cast(Function, compiled)
+
+
+def _as_step(compiled: Function) -> Function:
+    """A second build of an inner function, since one that counts must not be called by a step."""
+    original: Any = compiled
+    return cast(Function, numba.jit(**original.targetoptions, _nrt=False)(original.py_func))
+
+
+borrow_row = _as_step(row)

@@ -1,0 +1,107 @@
+"""The current vector of a user or an item: as trained, or solved from what was written since."""
+
+import numpy as np
+
+from app.arrays import Floats
+from app.data.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, row, row_digest
+from app.jit.borrowing import borrowed, spliced
+from app.jit.compiled import kernel
+from app.rating.factors import LOG_COUNT, FactorModel, Side, edge_digest
+from app.rating.newton import refine
+
+MOST_RATERS = 200  # an item is solved from this many of its ratings, so that lists stay quick
+
+
+@spliced
+def user_vector(model: FactorModel, graph: Graph, user: int) -> Floats:
+    model, graph = borrowed(model), borrowed(graph)
+    if 0 <= user < len(model.user_digests):
+        ratings = row_digest(graph, RATED, user)
+        # Without ratings there is nothing to solve, and the prior is the same for everyone alike.
+        if ratings != 0 and ratings == model.user_digests[user, 0]:
+            uses_trust = model.trust_precision > 0
+            for group in range(len(model.users.feature_groups)):
+                uses_trust |= model.users.feature_groups[group, 0] >= TRUSTS
+            if not uses_trust or edge_digest(graph, user) == model.user_digests[user, 1]:
+                return model.users.vectors[user, :]
+    return solve_vector(model, graph, RATED, user)
+
+
+@spliced
+def item_vector(model: FactorModel, graph: Graph, item: int) -> Floats:
+    """As trained, unless the item had few ratings then and has doubled them, or has lost all."""
+    model, graph = borrowed(model), borrowed(graph)
+    if 0 <= item < len(model.item_counts):
+        trained, now = model.item_counts[item], len(row(graph, RATERS, item)[0])
+        if now > 0 and (now < 2 * trained or 2 * trained > MOST_RATERS):
+            return model.items.vectors[item, :]
+    return solve_vector(model, graph, RATERS, item)
+
+
+@kernel
+def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: int) -> Floats:
+    """The most probable vector, with the other side held as trained."""
+    model, graph = borrowed(model), borrowed(graph)
+    is_user = relation == RATED
+    side = model.users if is_user else model.items
+    partners, ratings = row(graph, relation, index)
+    size, count = len(side.prior_mean), len(partners)
+    vector = np.empty(side.vectors.shape[1], np.float32)
+    trained = 0
+    if 0 <= index < (len(model.user_digests) if is_user else len(model.item_counts)):
+        trained = model.user_digests[index, 2] if is_user else model.item_counts[index]
+    _fill_prior_mean(vector, side, graph, index, count, trained)
+    if len(model.levels):
+        doubt = side.ordinal.doubt / (1 + side.ordinal.doubt_decay * count)
+        vector[size], vector[size + 1] = 1, doubt + is_user / model.noise_precision
+
+    trustees, weights = row(graph, TRUSTS, index if is_user and model.trust_precision else -1)
+    taken = count if is_user else min(count, MOST_RATERS)
+    if taken + len(trustees) == 0:
+        return vector
+    observed = np.empty(taken + len(trustees), np.int32)
+    targets = np.empty(len(observed), np.float32)
+    for entry in range(taken):
+        spaced = entry * count // taken
+        observed[entry], targets[entry] = partners[spaced], ratings[spaced]
+    for entry in range(len(trustees)):
+        followers = max(len(row(graph, TRUSTED_BY, np.int64(trustees[entry]).item())[0]), 1)
+        observed[taken + entry] = trustees[entry]
+        targets[taken + entry] = weights[entry] * np.sqrt(followers / (len(trustees) + followers))
+    refine(model, is_user, index, observed, targets, taken, vector)
+    if is_user and 0 <= index < len(model.user_corrections):
+        kept = np.float32(min(count / max(trained, 1), 1.0))
+        for k in range(len(vector)):
+            vector[k] += kept * model.user_corrections[index, k]
+    return vector
+
+
+@spliced
+def _fill_prior_mean(
+    mean: Floats, side: Side, graph: Graph, index: int, count: int, trained: int
+) -> None:
+    size = len(side.prior_mean)
+    for k in range(size):
+        mean[k] = side.prior_mean[k]
+    for group in range(len(side.feature_groups)):
+        relation, first = side.feature_groups[group, 0], side.feature_groups[group, 1]
+        if relation == LOG_COUNT:
+            log = np.float32(np.log(max(count, 1)))
+            # Few ratings say that one is obscure, unless one has only just arrived.
+            grown = min(float(log) / max(side.ordinal.usual_log_count, 1e-6), 1.0)
+            repaid = np.float32(1.0 if trained and count else grown)
+            for k in range(size):
+                mean[k] += log * side.feature_weights[first, k]
+                mean[k] -= repaid * side.feature_weights[first + 1, k]
+            continue
+        marks, values = row(graph, relation, index)
+        discount = side.feature_discount if relation <= RATERS else 0.0
+        taken = min(len(marks), MOST_RATERS) if relation == RATERS else len(marks)
+        share = (taken - discount) / max(taken, 1) ** (1 + side.feature_power)
+        for entry in range(taken):
+            mark = marks[entry if taken == len(marks) else entry * len(marks) // taken]
+            if mark < side.feature_groups[group, 2]:
+                is_trust = TRUSTS <= relation <= TRUSTED_BY
+                weight = np.float32(share * values[entry] if is_trust else share)
+                for k in range(size):
+                    mean[k] += weight * side.feature_weights[first + mark, k]

@@ -1,0 +1,54 @@
+"""Removing deleted users from the change log and from every artifact that is kept."""
+
+from collections.abc import Mapping
+
+from app import recommend as ranking
+from app.artifacts.format import Artifact
+from app.artifacts.store import ArtifactStore, DamagedArtifactError
+from app.data import community
+from app.data.graph import UNKNOWN
+from app.data.vocabulary import LiveVocabulary
+from app.logs import log
+from app.rating import factors
+from app.store.database import Database
+from app.store.erasures import empty_write_ahead_log, scrub_log
+from app.store.lease import require_lease
+from app.store.registry import ModelRecord, read_models, set_checksum
+
+
+def erase(
+    database: Database, artifacts: ArtifactStore, holder: str, due: Mapping[str, int]
+) -> None:
+    """Leaves the old files for the next sweep, since the registry no longer names them."""
+    with database.reading() as connection:
+        records = read_models(connection)
+    checksums = {record.version: _rewrite(artifacts, record, due) for record in records}
+    artifacts.drop_copies()
+    with database.writing() as connection:
+        require_lease(connection, holder)
+        for version, checksum in checksums.items():
+            set_checksum(connection, version, checksum)
+        scrub_log(connection, due)
+    empty_write_ahead_log(database)
+    log.info("users_erased", extra={"count": len(due)})
+
+
+def _rewrite(artifacts: ArtifactStore, record: ModelRecord, due: Mapping[str, int]) -> str:
+    """Returns the checksum that the model has from now on."""
+    user_ids = [user_id for user_id, revision in due.items() if revision > record.revision]
+    if not user_ids:
+        return record.checksum
+    try:
+        old = artifacts.load(record)
+    except DamagedArtifactError:
+        return ""  # it cannot be cleaned, so it is given up, also by services that hold it
+    rows = LiveVocabulary(old.community.users).rows(user_ids)
+    rows = rows[rows != UNKNOWN]
+    if not len(rows):
+        return record.checksum
+    cleaned = Artifact(
+        community.without_users(old.community, rows),
+        factors.without_users(old.model, rows),
+        ranking.without_users(old.ranker, rows),
+    )
+    return artifacts.save(record.version, cleaned)

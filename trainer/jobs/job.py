@@ -1,0 +1,128 @@
+"""Running one job, from its snapshot to its published model."""
+
+import time
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+
+from app.artifacts.format import FORMAT, Artifact
+from app.artifacts.store import ArtifactStore
+from app.configs import parse_config
+from app.data.community import pack_community
+from app.errors import TastemakerError, UnavailableError
+from app.logs import log
+from app.serving.loader import open_best_model
+from app.settings import Settings
+from app.store.database import Database
+from app.store.jobs import Job, JobStoppedError, finish_job
+from app.store.lease import lock_training
+from app.store.registry import ModelRecord, add_model, next_version, read_models
+from app.store.snapshot import read_snapshot
+from trainer.jobs import gate
+from trainer.pipeline import train
+from trainer.run import Run
+from trainer.workers import Threads, Workers
+
+
+@dataclass
+class Progress:
+    """Written by the job, and carried to the database by the trainer's heartbeat."""
+
+    job: Job
+    stage: str = "Reading"
+    done: float = 0.0
+    stopped: bool = False
+
+    def report(self, done: float) -> None:
+        if self.stopped:
+            raise JobStoppedError
+        self.done = 0.02 + 0.96 * float(done)
+
+    def announce(self, stage: str) -> None:
+        self.stage = stage
+
+
+def run_job(
+    database: Database,
+    settings: Settings,
+    artifacts: ArtifactStore,
+    threads: Threads,
+    progress: Progress,
+) -> None:
+    """If the database is lost, the job stays unfinished and is run again."""
+    job = progress.job
+    log.info("job_started", extra={"job_id": job.id, "model": job.model, "attempt": job.attempt})
+    try:
+        _train_and_publish(database, settings, artifacts, threads, progress)
+        return
+    except JobStoppedError, UnavailableError:
+        raise
+    except TastemakerError as error:
+        reason = str(error)
+    except MemoryError:
+        reason = "The trainer ran out of memory. Give it more, or lower the rank."
+    except OSError as error:
+        reason = f"The trainer could not read or write: {error}"
+    except Exception as error:
+        log.exception("job_crashed", extra={"job_id": job.id})
+        reason = f"Unexpected {type(error).__name__}: {error}"
+    with database.writing() as connection:
+        finish_job(connection, job, "failed", error=reason)
+    log.error("job_failed", extra={"job_id": job.id, "error": reason})
+
+
+def _train_and_publish(
+    database: Database,
+    settings: Settings,
+    artifacts: ArtifactStore,
+    threads: Threads,
+    progress: Progress,
+) -> None:
+    job, started = progress.job, time.monotonic()
+    config = parse_config(job.model, job.params)
+    snapshot = read_snapshot(database)
+    with _cluster(settings) as cluster:
+        run = Run(threads, cluster, progress.report)
+        trained = train(job.model, config, snapshot.data, run, progress.announce)
+
+    progress.announce("Saving")
+    refusal = None
+    if (
+        job.automatic
+        and (old := open_best_model(database, artifacts, held=None))
+        and old.record.active
+    ):
+        refusal = gate.refusal(old.artifact, old.record.version, snapshot, trained)
+    with database.reading() as connection:
+        version = next_version(connection)
+    artifact = Artifact(pack_community(snapshot), trained.model, trained.ranker)
+    checksum = artifacts.save(version, artifact)
+
+    with database.writing() as connection:
+        lock_training(connection)
+        if job.automatic and any(record.pinned for record in read_models(connection)):
+            refusal = "Not served: an admin rolled back while it was being trained."
+        finish_job(connection, job, "succeeded", progress=1, model_version=version, note=refusal)
+        record = ModelRecord(
+            version=version,
+            model=job.model,
+            params=job.params,
+            automatic=job.automatic,
+            active=refusal is None,
+            pinned=False,
+            refusal=refusal,
+            checksum=checksum,
+            format=FORMAT,
+            revision=snapshot.revision,
+            written=snapshot.written,
+            created_at=time.time(),
+        )
+        add_model(connection, record, trained.report | {"seconds": time.monotonic() - started})
+    log.info("job_succeeded", extra={"job_id": job.id, "version": version, "note": refusal})
+
+
+def _cluster(settings: Settings) -> AbstractContextManager[Workers | None]:
+    if settings.dask_scheduler is None:
+        return nullcontext()
+    from trainer.cluster import connect
+
+    return connect(settings.dask_scheduler)

@@ -1,0 +1,98 @@
+"""What the trainer does between jobs: erase, prune, and queue the next job when one is due."""
+
+import time
+
+from app.artifacts.store import ArtifactStore, DamagedArtifactError, NewerArtifactError
+from app.configs import DEFAULT_MODEL
+from app.settings import Settings
+from app.store.changelog import prune_log
+from app.store.database import Database, read_clock
+from app.store.erasures import read_due
+from app.store.jobs import admins_choice, prune_jobs, queue_job, read_jobs
+from app.store.lease import require_lease
+from app.store.lookups import has_ratings
+from app.store.registry import ModelRecord, prune_models, read_models, read_report
+from app.store.state import read_state
+from trainer.jobs.erasure import erase
+from trainer.jobs.schedule import Situation, training_is_due
+
+PRUNE_SECONDS = 30
+VERIFY_SECONDS = 3600
+
+
+class Upkeep:
+    def __init__(
+        self, database: Database, settings: Settings, artifacts: ArtifactStore, holder: str
+    ) -> None:
+        self._database, self._settings, self._artifacts, self._holder = (
+            database,
+            settings,
+            artifacts,
+            holder,
+        )
+        self._prune_at = 0.0
+        self._last_write = (-1, 0.0)
+        self._first_rated_at: float | None = None
+        self._verified: tuple[str | None, float, bool] = (None, 0.0, False)
+
+    def prune_soon(self) -> None:
+        self._prune_at = 0.0
+
+    def tidy(self) -> None:
+        with self._database.reading() as connection:
+            due = read_due(connection, self._settings.erasure_seconds)
+        if due:
+            erase(self._database, self._artifacts, self._holder, due)
+        if due or time.monotonic() >= self._prune_at:
+            self._prune_at = time.monotonic() + PRUNE_SECONDS
+            self._prune()
+
+    def queue_if_due(self) -> None:
+        seen = self._look()
+        if training_is_due(self._settings, seen):
+            choice = admins_choice(seen.jobs)
+            model, params = (choice.model, choice.params) if choice else (DEFAULT_MODEL, {})
+            queue_job(self._database, model, params, automatic=True)
+
+    def _prune(self) -> None:
+        # Listed before the lease is checked, so no file of a successor can be among them.
+        files = self._artifacts.paths()
+        with self._database.writing() as connection:
+            require_lease(connection, self._holder)
+            prune_jobs(connection)
+            prune_models(connection, self._settings.keep_models)
+            records = read_models(connection)
+            trained = next((record.revision for record in records if record.active), 0)
+            prune_log(connection, read_state(connection), trained, self._settings.change_limit)
+        self._artifacts.remove(files, but=records)
+
+    def _look(self) -> Situation:
+        with self._database.reading() as connection:
+            now = read_clock(connection)
+            written, rated = read_state(connection).written, has_ratings(connection)
+            jobs, models = read_jobs(connection), read_models(connection)
+            sizes = read_report(connection, models[0].version)["trained_on"] if models else {}
+        if written != self._last_write[0]:
+            self._last_write = (written, now)
+        self._first_rated_at = (self._first_rated_at or now) if rated else None
+        return Situation(
+            now=now,
+            written=written,
+            quiet_for=now - self._last_write[1],
+            rated_for=None if self._first_rated_at is None else now - self._first_rated_at,
+            jobs=jobs,
+            models=models,
+            trained_size=sizes.get("ratings", 0) + sizes.get("edges", 0),
+            active_is_damaged=any(self._is_damaged(one) for one in models if one.active),
+        )
+
+    def _is_damaged(self, record: ModelRecord) -> bool:
+        checksum, again_at, damaged = self._verified
+        if checksum != record.checksum or time.monotonic() >= again_at:
+            try:
+                self._artifacts.verify(record)
+                damaged = False
+            except DamagedArtifactError, NewerArtifactError:
+                damaged = True
+            self._verified = (record.checksum, time.monotonic() + VERIFY_SECONDS, damaged)
+        return damaged

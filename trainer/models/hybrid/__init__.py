@@ -1,5 +1,0 @@
-"""The default model: Bayesian ordinal factors with learned priors. See docs/hybrid.md."""
-
-from trainer.models.hybrid.chain import fit
-
-__all__ = ["fit"]

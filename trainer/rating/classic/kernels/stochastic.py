@@ -1,0 +1,71 @@
+"""One epoch of stochastic gradient descent. Each step reads the last, so it runs on one core."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from app.arrays import Floats, Ints
+from app.jit.compiled import inner, kernel
+from app.jit.lanes import LANES, add, load, multiply, multiply_add, repeat, store
+from trainer.rating.dense import dot
+
+
+class Moving(NamedTuple):
+    """The users or the items. A penalty here is one rating's share of the row's."""
+
+    factors: Floats  # padded to whole lanes
+    factor_velocity: Floats
+    factor_penalties: Floats
+    biases: Floats
+    bias_velocity: Floats
+    bias_penalties: Floats
+
+
+@kernel
+def stochastic_epoch(
+    sources: Ints,
+    targets: Ints,
+    values: Floats,
+    users: Moving,
+    items: Moving,
+    biased: bool,
+    rate: np.float32,
+    momentum: np.float32,
+) -> None:
+    width = users.factors.shape[1]
+    for entry in range(len(values)):
+        user, item = sources[entry], targets[entry]
+        error = values[entry] - dot(users.factors, user * width, items.factors, item * width, width)
+        if biased:
+            error -= users.biases[user] + items.biases[item]
+            _move_bias(users, user, error, rate, momentum)
+            _move_bias(items, item, error, rate, momentum)
+        for k in range(0, width, LANES):
+            # Both are read first, so that each moves by the other's old value.
+            taste, traits = (
+                load(users.factors, user * width + k),
+                load(items.factors, item * width + k),
+            )
+            pull = multiply(repeat(rate * error), traits)
+            pull = multiply_add(repeat(-rate * users.factor_penalties[user]), taste, pull)
+            pull = multiply_add(
+                repeat(momentum), load(users.factor_velocity, user * width + k), pull
+            )
+            store(users.factor_velocity, user * width + k, pull)
+            store(users.factors, user * width + k, add(taste, pull))
+            pull = multiply(repeat(rate * error), taste)
+            pull = multiply_add(repeat(-rate * items.factor_penalties[item]), traits, pull)
+            pull = multiply_add(
+                repeat(momentum), load(items.factor_velocity, item * width + k), pull
+            )
+            store(items.factor_velocity, item * width + k, pull)
+            store(items.factors, item * width + k, add(traits, pull))
+
+
+@inner
+def _move_bias(
+    side: Moving, row: int, error: np.float32, rate: np.float32, momentum: np.float32
+) -> None:
+    pull = rate * (error - side.bias_penalties[row] * side.biases[row])
+    side.bias_velocity[row] = momentum * side.bias_velocity[row] + pull
+    side.biases[row] += side.bias_velocity[row]

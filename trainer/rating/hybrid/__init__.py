@@ -1,0 +1,5 @@
+"""The default model: Bayesian ordinal factors with learned priors. See docs/hybrid.md."""
+
+from trainer.rating.hybrid.chain import fit
+
+__all__ = ["fit"]
