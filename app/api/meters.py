@@ -18,6 +18,7 @@ from app.api.service import Service
 from app.errors import UnavailableError
 from app.store.jobs import UNFINISHED, Status, read_jobs
 from app.store.lease import trainer_is_alive
+from app.store.registry import read_models
 
 _DURATIONS = Histogram(
     "tastemaker_http_request_duration_seconds",
@@ -77,7 +78,10 @@ class _Gauges(Collector):
     def _training(self) -> Iterator[Metric]:
         with self._service.database.reading() as connection:
             alive, jobs = trainer_is_alive(connection), read_jobs(connection)
+            newest = read_models(connection)[:1]
         yield _gauge("trainer_up", "A trainer holds the lease.", alive)
+        held_back = any(record.refusal and not record.active for record in newest)
+        yield _gauge("model_held_back", "The gate kept the newest model from serving.", held_back)
         ended = [job for job in jobs if job.status not in UNFINISHED]
         yield _gauge("last_job_failed", "1 or 0.", bool(ended) and ended[0].status == "failed")
         counts = Counter(job.status for job in jobs)

@@ -1,7 +1,7 @@
 """The queue of training jobs."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
@@ -60,30 +60,34 @@ def read_jobs(connection: Connection) -> list[Job]:
 def queue_job(
     database: Database, model: str, params: Mapping[str, Any], *, automatic: bool = False
 ) -> Job:
-    """Merges with an equal job that is still queued. An admin's job displaces automatic ones."""
-    wanted = {"model": model, "params": json.dumps(params, sort_keys=True)}
     with database.writing() as connection:
         lock_training(connection)
-        if not automatic:
-            displaced = update(jobs).where(_IS_UNFINISHED, jobs.c.automatic)
-            ending = _ending(connection, "cancelled", note="An admin asked for a job of their own.")
-            connection.execute(displaced.values(ending))
-        unfinished = connection.execute(select(jobs).where(_IS_UNFINISHED)).all()
-        for row in unfinished:
-            same = row.status == "queued" and [row.model, row.params] == list(wanted.values())
-            if same or automatic:
-                return _job(row)
-        if len(unfinished) >= QUEUE_LIMIT:
-            raise ConflictError(f"{QUEUE_LIMIT} jobs are waiting already. Cancel some, or wait.")
-        new = insert(jobs).values(
-            **wanted,
-            automatic=automatic,
-            status="queued",
-            attempt=0,
-            progress=0,
-            created_at=clock(connection),
-        )
-        return _job(connection.execute(new.returning(jobs)).one())
+        return add_job(connection, model, params, automatic=automatic)
+
+
+def add_job(
+    connection: Connection, model: str, params: Mapping[str, Any], *, automatic: bool
+) -> Job:
+    """Merges with an equal job that is still queued. An admin's job displaces automatic ones."""
+    wanted = {"model": model, "params": json.dumps(params, sort_keys=True)}
+    if not automatic:
+        cancel_unfinished(connection, "An admin asked for a job of their own.", only_automatic=True)
+    unfinished = connection.execute(select(jobs).where(_IS_UNFINISHED)).all()
+    for row in unfinished:
+        same = row.status == "queued" and [row.model, row.params] == list(wanted.values())
+        if same or automatic:
+            return _job(row)
+    if len(unfinished) >= QUEUE_LIMIT:
+        raise ConflictError(f"{QUEUE_LIMIT} jobs are waiting already. Cancel some, or wait.")
+    new = insert(jobs).values(
+        **wanted,
+        automatic=automatic,
+        status="queued",
+        attempt=0,
+        progress=0,
+        created_at=clock(connection),
+    )
+    return _job(connection.execute(new.returning(jobs)).one())
 
 
 def cancel_job(database: Database, job_id: int) -> Job:
@@ -134,17 +138,15 @@ def finish_job(connection: Connection, job: Job, status: Status, **values: Any) 
     update_job(connection, job, **_ending(connection, status, **values))
 
 
+def cancel_unfinished(connection: Connection, note: str, *, only_automatic: bool = False) -> None:
+    """A running job is fenced out at once, so it can publish nothing."""
+    ending = update(jobs).where(_IS_UNFINISHED).values(_ending(connection, "cancelled", note=note))
+    connection.execute(ending.where(jobs.c.automatic) if only_automatic else ending)
+
+
 def prune_jobs(connection: Connection) -> None:
-    """The admin's last successful job stays, since automatic ones repeat its choice."""
-    history = read_jobs(connection)
-    choice = admins_choice(history)
-    old = [job.id for job in history[FINISHED_JOBS_KEPT:] if job is not choice]
+    old = [job.id for job in read_jobs(connection)[FINISHED_JOBS_KEPT:]]
     connection.execute(delete(jobs).where(jobs.c.id.in_(old), ~_IS_UNFINISHED))
-
-
-def admins_choice(newest_first: Sequence[Job]) -> Job | None:
-    chosen = (job for job in newest_first if job.status == "succeeded" and not job.automatic)
-    return next(chosen, None)
 
 
 def _ending(connection: Connection, status: Status, **values: Any) -> dict[str, Any]:

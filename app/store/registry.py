@@ -6,6 +6,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from app.errors import NotFoundError
 from app.store.database import Database
+from app.store.jobs import cancel_unfinished
 from app.store.lease import lock_training
 from app.store.tables import models
 
@@ -66,10 +67,15 @@ def add_model(connection: Connection, record: ModelRecord, report: dict[str, Any
 
 
 def activate(database: Database, version: int) -> None:
-    """Any version but the newest is a rollback, and is pinned against automatic training."""
+    """Any version but the newest is a rollback, and is pinned against automatic training.
+
+    The latest choice wins, so it cancels the jobs whose models would replace it.
+    """
     with database.writing() as connection:
         lock_training(connection)
         pinned = read_model(connection, version).version != next_version(connection) - 1
+        note = f"An admin activated model {version}."
+        cancel_unfinished(connection, note, only_automatic=not pinned)
         _deactivate(connection)
         chosen = update(models).where(models.c.version == version)
         connection.execute(chosen.values(active=True, pinned=pinned))

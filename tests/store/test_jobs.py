@@ -66,7 +66,7 @@ def test_an_admin_s_job_displaces_an_automatic_one_and_never_the_reverse(databas
     assert queue_job(database, "pmf", {}, automatic=True) == asked
 
 
-def test_the_queue_and_its_history_are_bounded_but_the_admin_s_choice_stays(database, monkeypatch):
+def test_the_queue_and_its_history_are_bounded(database, monkeypatch):
     monkeypatch.setattr(jobs, "QUEUE_LIMIT", 3)
     monkeypatch.setattr(jobs, "FINISHED_JOBS_KEPT", 1)
     queued = [queue_job(database, "svd", {"seed": seed}) for seed in range(3)]
@@ -76,4 +76,4 @@ def test_the_queue_and_its_history_are_bounded_but_the_admin_s_choice_stays(data
         finish(database, lead(database, "trainer"), status)
     with database.writing() as connection:
         jobs.prune_jobs(connection)
-        assert [job.id for job in read_jobs(connection)] == [queued[2].id, queued[0].id]
+        assert [job.id for job in read_jobs(connection)] == [queued[2].id]

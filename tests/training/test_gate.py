@@ -46,3 +46,11 @@ def test_the_old_model_gets_no_credit_for_ratings_that_it_trained_on(train):
     train(ROWS[:11_600], "svd", MEMORISER, automatic=False)
     job, active = train(ROWS[11_600:], "svd", {}, automatic=True)
     assert (job.note, active) == (None, 2)
+
+
+@pytest.mark.parametrize("fresh", [0, 100])
+def test_with_few_fresh_ratings_a_clearly_worse_model_is_still_held_back(train, fresh):
+    train(ROWS[fresh:], "svd", {}, automatic=False)
+    job, active = train(ROWS[:fresh], "global_mean", {}, automatic=True)
+    assert (active, "much the same data" in job.note) == (1, True)
+    assert train([], "svd", {"seed": 1}, automatic=True)[1] == 3

@@ -8,10 +8,10 @@ from trainer.jobs.schedule import Situation, training_is_due
 NOW = 1_000_000
 
 
-def job(ago, status="succeeded", took=5, automatic=True):
+def job(ago, status="succeeded", took=5, automatic=True, note=None):
     ended = NOW - ago
     return SimpleNamespace(
-        status=status, automatic=automatic, started_at=ended - took, finished_at=ended
+        status=status, automatic=automatic, started_at=ended - took, finished_at=ended, note=note
     )
 
 
@@ -31,6 +31,9 @@ MUCH_CHANGED = Situation(NOW, 1100, 0, 1e6, [job(600)], [model()], 1000, False)
         ({"written": 1000, "models": [model(ago=86_400)]}, False),
         ({"written": 1000, "active_is_damaged": True}, True),
         ({"models": [model(), model(pinned=True)]}, False),
+        ({"models": [model(pinned=True)], "active_is_damaged": True}, True),
+        ({"jobs": [job(600, "cancelled")]}, False),
+        ({"jobs": [job(600, "cancelled", note="An admin activated model 1.")]}, True),
         ({"jobs": [job(30)]}, False),
         ({"jobs": [job(600, took=200)]}, False),
         ({"jobs": [job(600, "running")]}, False),

@@ -8,6 +8,7 @@ from app.artifacts.format import FORMAT, Artifact
 from app.artifacts.store import ArtifactStore
 from app.configs import parse_config
 from app.data.community import pack_community
+from app.data.snapshot import Snapshot
 from app.errors import TastemakerError, UnavailableError
 from app.logs import log
 from app.serving.loader import open_best_model
@@ -15,10 +16,10 @@ from app.settings import Settings
 from app.store.database import Database
 from app.store.jobs import Job, JobStoppedError, finish_job
 from app.store.lease import lock_training
-from app.store.registry import ModelRecord, add_model, next_version, read_models
+from app.store.registry import ModelRecord, add_model, next_version, read_models, read_report
 from app.store.snapshot import read_snapshot
 from trainer.jobs import gate
-from trainer.pipeline import train
+from trainer.pipeline import Trained, train
 from trainer.run import Run
 from trainer.workers import Threads, Workers
 
@@ -85,13 +86,7 @@ def _train_and_publish(
         trained = train(job.model, config, snapshot.data, run, progress.announce)
 
     progress.announce("Saving")
-    refusal = None
-    if (
-        job.automatic
-        and (old := open_best_model(database, artifacts, held=None))
-        and old.record.active
-    ):
-        refusal = gate.refusal(old.artifact, old.record.version, snapshot, trained)
+    refusal = _ask_gate(database, artifacts, snapshot, trained) if job.automatic else None
     with database.reading() as connection:
         version = next_version(connection)
     artifact = Artifact(pack_community(snapshot), trained.model, trained.ranker)
@@ -99,8 +94,8 @@ def _train_and_publish(
 
     with database.writing() as connection:
         lock_training(connection)
-        if job.automatic and any(record.pinned for record in read_models(connection)):
-            refusal = "Not served: an admin rolled back while it was being trained."
+        # Only a repair runs unasked under a pin, and it takes the damaged model's place.
+        pinned = job.automatic and any(record.pinned for record in read_models(connection))
         finish_job(connection, job, "succeeded", progress=1, model_version=version, note=refusal)
         record = ModelRecord(
             version=version,
@@ -108,7 +103,7 @@ def _train_and_publish(
             params=job.params,
             automatic=job.automatic,
             active=refusal is None,
-            pinned=False,
+            pinned=pinned and refusal is None,
             refusal=refusal,
             checksum=checksum,
             format=FORMAT,
@@ -118,6 +113,17 @@ def _train_and_publish(
         )
         add_model(connection, record, trained.report | {"seconds": time.monotonic() - started})
     log.info("job_succeeded", extra={"job_id": job.id, "version": version, "note": refusal})
+
+
+def _ask_gate(
+    database: Database, artifacts: ArtifactStore, snapshot: Snapshot, trained: Trained
+) -> str | None:
+    old = open_best_model(database, artifacts, held=None)
+    if old is None or not old.record.active:
+        return None
+    with database.reading() as connection:
+        report = read_report(connection, old.record.version)
+    return gate.refusal(old.artifact, old.record.version, report, snapshot, trained)
 
 
 def _cluster(settings: Settings) -> AbstractContextManager[Workers | None]:

@@ -30,14 +30,14 @@ def training_is_due(settings: Settings, seen: Situation) -> bool:
         return False
     if not seen.models:
         return seen.quiet_for >= SETTLE_SECONDS or seen.rated_for >= FIRST_MODEL_SECONDS
+    if seen.active_is_damaged:
+        return True
     if any(record.pinned for record in seen.models):
         return False
     newest = seen.models[0]  # also one that the gate refused: the same data would be refused again
     changed = seen.written - newest.written
-    return (
-        seen.active_is_damaged
-        or changed >= max(settings.retrain_share * seen.trained_size, FEWEST_CHANGES)
-        or (changed > 0 and seen.now - newest.created_at >= settings.retrain_hours * 3600)
+    return changed >= max(settings.retrain_share * seen.trained_size, FEWEST_CHANGES) or (
+        changed > 0 and seen.now - newest.created_at >= settings.retrain_hours * 3600
     )
 
 
@@ -52,7 +52,7 @@ def _is_resting(settings: Settings, seen: Situation) -> bool:
         rest = settings.retrain_pause_seconds and max(
             settings.retrain_pause_seconds, REST_PER_SECOND_TRAINED * took
         )
-    elif last.automatic:
+    elif last.automatic and last.note is None:  # with a note, another choice displaced it
         rest = REST_AFTER_FAILURE_SECONDS
     else:
         rest = settings.retrain_pause_seconds if seen.models else 0

@@ -8,7 +8,7 @@ from app.settings import Settings
 from app.store.changelog import prune_log
 from app.store.database import Database, read_clock
 from app.store.erasures import read_due
-from app.store.jobs import admins_choice, prune_jobs, queue_job, read_jobs
+from app.store.jobs import add_job, prune_jobs, read_jobs
 from app.store.lease import require_lease
 from app.store.lookups import has_ratings
 from app.store.registry import ModelRecord, prune_models, read_models, read_report
@@ -49,10 +49,14 @@ class Upkeep:
 
     def queue_if_due(self) -> None:
         seen = self._look()
-        if training_is_due(self._settings, seen):
-            choice = admins_choice(seen.jobs)
-            model, params = (choice.model, choice.params) if choice else (DEFAULT_MODEL, {})
-            queue_job(self._database, model, params, automatic=True)
+        if not training_is_due(self._settings, seen):
+            return
+        active = next((record for record in seen.models if record.active), None)
+        model, params = (active.model, active.params) if active else (DEFAULT_MODEL, {})
+        with self._database.writing() as connection:
+            require_lease(connection, self._holder)
+            if read_models(connection) == seen.models:  # else an admin has chosen meanwhile
+                add_job(connection, model, params, automatic=True)
 
     def _prune(self) -> None:
         # Listed before the lease is checked, so no file of a successor can be among them.
