@@ -20,7 +20,7 @@ def free_port():
 def find_binaries():
     on_path = shutil.which("initdb")
     found = [Path(on_path)] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    return found[-1].parent if found else None
+    return found[-1].resolve().parent if found else None
 
 
 class Postgres:
