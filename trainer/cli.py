@@ -49,8 +49,9 @@ def run(child: bool, jobs_only: bool) -> None:
 @click.command()
 def health() -> None:
     """Succeed if some trainer is at work on this database."""
-    from app.store.database import Database, database_url
+    from app.store.database import Database
     from app.store.lease import trainer_is_alive
+    from app.store.urls import database_url
 
     with Database(database_url(load_settings())).reading() as connection:
         if not trainer_is_alive(connection):

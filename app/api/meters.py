@@ -64,6 +64,8 @@ class _Gauges(Collector):
         yield _gauge("freshness_lag_seconds", "Since all writes were last seen.", tailer.lag())
         held = position.engine.community.changes_held
         yield _gauge("changes_held", "Recent writes in this worker's memory.", held)
+        unusable = tailer.lacks_active_model()
+        yield _gauge("model_unusable", "The active model could not be loaded.", unusable)
         if position.opened:
             record = position.opened.record
             yield _gauge("model_version", "The model that serves.", record.version)

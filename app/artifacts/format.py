@@ -26,10 +26,11 @@ def encode(artifact: Artifact) -> memoryview:
     return buffer.getbuffer()
 
 
-def decode(verified: Path) -> Artifact:
+def decode(verified: Path | BytesIO) -> Artifact:
     """This unpickles, so the file's checksum must have been checked. Arrays map the file."""
     # Kernels would be compiled again for read-only arrays; copy-on-write pages are shared as well.
-    artifact: Artifact = _as_record(Artifact, joblib.load(verified, mmap_mode="c"))
+    mapping = "c" if isinstance(verified, Path) else None
+    artifact: Artifact = _as_record(Artifact, joblib.load(verified, mmap_mode=mapping))
     return artifact
 
 

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +15,7 @@ from filelock import FileLock
 
 from app.artifacts.format import FORMAT, Artifact, decode, encode
 from app.errors import ConflictError, InvalidInputError
+from app.logs import log
 from app.settings import Settings
 from app.store.database import Database
 from app.store.registry import ModelRecord
@@ -68,9 +70,20 @@ class ArtifactStore:
 
         Mapping the store's own file would let later damage to it crash or mislead the service.
         """
+        try:
+            return self._load_shared(record)
+        except OSError as error:
+            log.warning("artifact_not_shared", extra={"cause": str(error)})
+        content = BytesIO()  # a full disk costs each worker memory, but not its model
+        self.verify(record, copy_to=content)
+        content.seek(0)
+        return decode(content)
+
+    def _load_shared(self, record: ModelRecord) -> Artifact:
         self._copies.mkdir(mode=0o700, parents=True, exist_ok=True)
         copy = self._copies / f"{record.checksum}.copy"
         with FileLock(self._copies / "lock"):
+            self._drop_copies(keep=copy)
             if self._is_intact(copy, record):
                 self.verify(record)
             else:
@@ -79,9 +92,8 @@ class ArtifactStore:
                     with copy.open("wb") as file:
                         self.verify(record, copy_to=file)
                 except BaseException:
-                    copy.unlink()
+                    copy.unlink(missing_ok=True)
                     raise
-            self._drop_copies(keep=copy)
             return decode(copy)
 
     def verify(self, record: ModelRecord, copy_to: BinaryIO | None = None) -> None:
@@ -89,17 +101,31 @@ class ArtifactStore:
         if record.format > FORMAT:
             raise NewerArtifactError(f"{name} has format {record.format}. Upgrade Tastemaker.")
         try:
-            with self._files.open(self._path(record.version, record.checksum), "rb") as file:
+            with self._files.open(self.path_of(record), "rb") as file:
                 checksum = self._checksum(file, copy_to)
         except FileNotFoundError:
             raise DamagedArtifactError(f"{name} is missing.") from None
+        except PermissionError:  # what S3 says of a missing key to those who may not list
+            raise DamagedArtifactError(f"{name} is missing, or may not be read.") from None
         if checksum != record.checksum:
             raise DamagedArtifactError(f"{name} does not match its checksum.")
 
+    def check_access(self) -> None:
+        """Raises unless a file can be written and read back."""
+        probe = f"{self._path(0, 'probe')}.partial"
+        if self._is_local:
+            Path(self._folder).mkdir(parents=True, exist_ok=True)
+        self._files.pipe_file(probe, b"probe")
+        self._files.cat_file(probe)
+        self._files.rm_file(probe)
+
+    def path_of(self, record: ModelRecord) -> str:
+        return self._path(record.version, record.checksum)
+
     def paths(self) -> set[str]:
-        """Of this database's files, whole or not."""
+        """Of this database's files, whole or not. None if the store may not be listed."""
         ours = re.compile(rf".*/model-\d+-{self._mark}-\w+\.joblib(\.partial)?")
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, PermissionError):
             return set(filter(ours.fullmatch, self._files.ls(self._folder, detail=False)))
         return set()
 

@@ -42,6 +42,8 @@ class LogTailer:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database, self._artifacts = database, ArtifactStore(database, settings)
         self._change_limit = settings.change_limit
+        with database.reading() as connection:
+            self.active = read_active(connection)
         opened = open_best_model(database, self._artifacts, held=None)
         self.position = catch_up(database, opened, self._change_limit)
         warm_up(self.position.engine)
@@ -50,7 +52,7 @@ class LogTailer:
         self.database_is_up = True
         self._applying = asyncio.Lock()
         self._reloading: asyncio.Task[None] | None = None
-        self._tried: tuple[tuple[int, str] | None, float] = (None, 0.0)
+        self._tried: tuple[tuple[int, str] | None, float] = (self.active, 0.0)
 
     async def run(self) -> None:
         try:
@@ -70,6 +72,10 @@ class LogTailer:
     def lag(self) -> float:
         """Seconds since this process last knew that it had every write."""
         return time.monotonic() - self._current_at
+
+    def lacks_active_model(self) -> bool:
+        """It was tried and would not load, as opposed to being on its way."""
+        return self.active is not None and self._tried[0] == self.active != _held(self.position)
 
     async def engine_for(self, min_revision: int, user_ids: Collection[str] = ()) -> Engine:
         """Touches the database only if this process is known to be behind."""
@@ -106,6 +112,7 @@ class LogTailer:
     async def poll(self) -> None:
         position, seen = self.position, self.position.revision
         news = await self._read_news(position)
+        self.active = news.active
         async with self._applying:
             if news.state.revision < seen:  # a failover or a restore has lost commits
                 position.revision, position.has_gap = -1, True
@@ -142,8 +149,8 @@ class LogTailer:
                     log.info("model_loaded", extra={"version": fresh.engine.version})
                 del held
                 await asyncio.to_thread(retired.clear)  # unmapping a large model takes a while
-            if _held(self.position) != active:
-                self._tried = (active, time.monotonic() + RETRY_SECONDS)
+            failed = _held(self.position) != active
+            self._tried = (active, time.monotonic() + RETRY_SECONDS) if failed else (None, 0.0)
         except UnavailableError:
             pass  # the next poll that gets through starts over
         except Exception:

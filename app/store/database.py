@@ -3,29 +3,24 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
 
-from sqlalchemy import (
-    URL,
-    ColumnElement,
-    Connection,
-    Double,
-    create_engine,
-    event,
-    exc,
-    make_url,
-    select,
-)
+from sqlalchemy import URL, ColumnElement, Connection, Double, create_engine, event, exc, select
 from sqlalchemy import literal_column as sql_value
+from sqlalchemy.engine import ExceptionContext
 
-from app.errors import InvalidInputError, UnavailableError
-from app.settings import Settings
+from app.errors import InvalidInputError, TastemakerError, UnavailableError
 
 SQLITE_WAIT_SECONDS = 30
-_POSTGRES_SCHEMES = ("postgres", "postgresql", "postgresql+psycopg", "postgresql+psycopg2")
-# So that a server that has vanished is noticed in seconds.
-_POSTGRES_TIMEOUTS = {"connect_timeout": "3", "keepalives_idle": "10", "tcp_user_timeout": "15000"}
+OLDEST_SQLITE = (3, 35)  # the first with RETURNING
+
+_POSTGRES_ENGINE = {
+    "isolation_level": "READ COMMITTED",  # what the row locks need, whatever the server's default
+    "connect_args": {"prepare_threshold": None},  # a pooler may change our session at any commit
+}
 _LOCK_NOT_AVAILABLE = "55P03"
+_READ_ONLY = "25006"
+_NOT_PERMITTED = "42501"
+_NOT_ENCODABLE = "22P05"
 
 
 class BusyError(UnavailableError):
@@ -36,8 +31,14 @@ class Database:
     def __init__(self, url: URL) -> None:
         self.url = url
         self.is_postgres = url.get_backend_name() == "postgresql"
-        self.engine = create_engine(url, hide_parameters=True, pool_timeout=10, max_overflow=15)
-        if not self.is_postgres:
+        options = _POSTGRES_ENGINE if self.is_postgres else {}
+        self.engine = create_engine(
+            url, hide_parameters=True, pool_timeout=10, max_overflow=15, **options
+        )
+        if self.is_postgres:
+            event.listen(self.engine, "handle_error", _leave_read_only_server)
+        else:
+            _require_recent_sqlite()
             event.listen(self.engine, "connect", _prepare_sqlite)
 
     def reading(self) -> AbstractContextManager[Connection]:
@@ -58,14 +59,8 @@ class Database:
         except exc.TimeoutError as error:
             raise UnavailableError("Every database connection is in use.") from error
         except exc.DBAPIError as error:
-            cause = str(error.orig).partition("\n")[0]
-            locked = getattr(error.orig, "sqlstate", None) == _LOCK_NOT_AVAILABLE
-            if locked or cause == "database is locked":
-                raise BusyError("The database is busy with a long write.") from error
-            # SQLite raises the bare base class for a file that is damaged or not a database.
-            broken = type(error) in (exc.OperationalError, exc.DatabaseError)
-            if broken or error.connection_invalidated:
-                raise UnavailableError(f"The database is unavailable: {cause}") from error
+            if explained := _explain(error):
+                raise explained from error
             raise
 
     @contextmanager
@@ -100,24 +95,39 @@ def read_clock(connection: Connection) -> float:
     return connection.execute(select(clock(connection))).scalar_one()
 
 
-def database_url(settings: Settings) -> URL:
-    if settings.database_url is None:
-        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return URL.create("sqlite", database=str(settings.data_dir.resolve() / "tastemaker.db"))
-    advice = (
-        "TASTEMAKER_DATABASE_URL must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE"
-    )
-    try:
-        url = make_url(settings.database_url.get_secret_value())
-    except exc.ArgumentError, ValueError:
-        raise InvalidInputError(advice) from None  # the library's message may hold the password
-    if url.drivername in _POSTGRES_SCHEMES:
-        if "@" in (url.host or ""):  # the rest of a password, which an error would then print
-            raise InvalidInputError(f"{advice}, with an @ in the password written as %40")
-        return url.set(drivername="postgresql+psycopg", query={**_POSTGRES_TIMEOUTS, **url.query})
-    if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
-        return url.set(database=str(Path(url.database).resolve()))
-    raise InvalidInputError(advice)
+def _explain(error: exc.DBAPIError) -> TastemakerError | None:
+    """None for what can only be a mistake in the program."""
+    cause = str(error.orig).partition("\n")[0]
+    sqlstate = getattr(error.orig, "sqlstate", None)
+    if sqlstate == _LOCK_NOT_AVAILABLE or cause == "database is locked":
+        return BusyError("The database is busy with a long write.")
+    if sqlstate == _NOT_PERMITTED:
+        return UnavailableError(
+            f"The database refused: {cause}. The role needs CREATE on its schema to make or "
+            "migrate the tables, the right to read and write them, and TEMP to import."
+        )
+    if sqlstate == _NOT_ENCODABLE:
+        return InvalidInputError(f"The database cannot store this text: {cause}.")
+    # SQLite raises the bare base class for a file that is damaged or not a database.
+    broken = type(error) in (exc.OperationalError, exc.DatabaseError)
+    while_connecting = error.statement is None and isinstance(error, exc.ProgrammingError)
+    if broken or while_connecting or error.connection_invalidated:
+        return UnavailableError(f"The database is unavailable: {cause}")
+    return None
+
+
+def _leave_read_only_server(context: ExceptionContext) -> None:
+    """After a failover, only new connections reach the new primary."""
+    if getattr(context.original_exception, "sqlstate", None) == _READ_ONLY:
+        context.is_disconnect = True
+
+
+def _require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise InvalidInputError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and Tastemaker needs "
+            f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Upgrade it, or use Postgres."
+        )
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:

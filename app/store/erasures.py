@@ -6,7 +6,7 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from app.data.changes import users_named
-from app.store.database import Database, clock
+from app.store.database import clock
 from app.store.tables import changes, erasures, state
 
 
@@ -33,10 +33,3 @@ def scrub_log(connection: Connection, due: Mapping[str, int]) -> None:
         erasures.c.user_id == bindparam("id"), erasures.c.revision == bindparam("at")
     )
     connection.execute(done, [{"id": user_id, "at": at} for user_id, at in due.items()])
-
-
-def empty_write_ahead_log(database: Database) -> None:
-    """SQLite's holds old pages until they happen to be overwritten."""
-    if not database.is_postgres:
-        with database.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

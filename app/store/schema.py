@@ -1,5 +1,6 @@
 """Opening a database: creating, checking and upgrading its schema."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
@@ -7,13 +8,18 @@ from importlib.resources import files
 from sqlalchemy import Connection, inspect, text
 
 from app.errors import ConflictError
+from app.logs import log
 from app.settings import Settings
-from app.store.database import Database, database_url
+from app.store.database import Database, on_postgres
 from app.store.state import set_scale
 from app.store.tables import SCHEMA_REVISION, metadata
+from app.store.urls import database_url
 
 _MIGRATION_LOCK = 7_457_636_873
 _JOURNAL_MODE = text("PRAGMA journal_mode")
+_SEARCH_PATH = text("SELECT current_schema(), current_setting('search_path')")
+_ROLE = text("SELECT current_user")
+_IMPLICIT_SCHEMAS = ("$user", "pg_temp")
 
 
 def open_database(settings: Settings, *, upgrade: bool = False) -> Database:
@@ -38,8 +44,39 @@ def open_database(settings: Settings, *, upgrade: bool = False) -> Database:
     return database
 
 
+def _own_schema(connection: Connection) -> str | None:
+    """The first on the search path. Tables further along it may be another site's."""
+    if not on_postgres(connection):
+        return None
+    schema: str | None
+    schema, path = connection.execute(_SEARCH_PATH).one()
+    # Postgres passes over a schema that is missing. Only the role's own is meant to be optional.
+    named = [name for name in _path_entries(path) if name not in _IMPLICIT_SCHEMAS]
+    if schema is None or schema not in (*named[:1], connection.scalar(_ROLE)):
+        raise ConflictError(
+            f"The search_path is {path}, but its first schema does not exist, or this role may "
+            "not use it. Create it, and grant the role USAGE and CREATE on it."
+        )
+    return schema
+
+
+def _path_entries(path: str) -> list[str]:
+    found = re.findall(r'"((?:[^"]|"")*)"|([^,\s]+)', path)
+    return [quoted.replace('""', '"') or bare.lower() for quoted, bare in found]
+
+
+def _require_unicode(connection: Connection) -> None:
+    """SQL_ASCII keeps whatever bytes it is given, so it will do."""
+    encoding = connection.scalar(text("SHOW server_encoding"))
+    if encoding not in ("UTF8", "SQL_ASCII"):
+        raise ConflictError(
+            f"The database has the encoding {encoding}, which cannot hold every id and title. "
+            "Create it with ENCODING 'UTF8'."
+        )
+
+
 def _stored_revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("tastemaker_schema"):
+    if not inspect(connection).has_table("tastemaker_schema", _own_schema(connection)):
         return None
     revision: str | None = connection.scalar(text("SELECT version_num FROM tastemaker_schema"))
     return revision
@@ -51,13 +88,18 @@ def _migrate(database: Database) -> None:
     setup = config.Config()
     setup.set_main_option("script_location", str(files("migrations")).replace("%", "%%"))
     with _alone(database) as connection:
-        taken = sorted(metadata.tables.keys() & inspect(connection).get_table_names())
-        if taken and _stored_revision(connection) is None:
+        schema, is_new = _own_schema(connection), _stored_revision(connection) is None
+        if is_new and database.is_postgres:
+            _require_unicode(connection)
+            if inspect(connection).has_table("tastemaker_schema"):
+                log.warning("new_site_beside_another", extra={"schema": schema})
+        taken = sorted(metadata.tables.keys() & inspect(connection).get_table_names(schema))
+        if is_new and taken:
             raise ConflictError(
                 f"The database already has tables named {', '.join(taken)}. "
                 "Give Tastemaker a database or a schema of its own."
             )
-        setup.attributes["connection"] = connection
+        setup.attributes.update(connection=connection, schema=schema)
         command.upgrade(setup, "head")
 
 

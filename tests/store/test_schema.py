@@ -3,11 +3,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from app.errors import ConflictError, InvalidInputError
+from app.errors import ConflictError
 from app.settings import Settings
-from app.store.database import Database, database_url
+from app.store.database import Database
 from app.store.schema import open_database
 from app.store.tables import SCHEMA_REVISION, metadata
+from app.store.urls import database_url
 
 
 def test_the_migrations_build_the_declared_schema(database):
@@ -34,20 +35,6 @@ def test_another_program_s_tables_are_left_alone(settings):
         connection.execute(text("CREATE TABLE ratings (stars integer)"))
     with pytest.raises(ConflictError, match="already has tables named ratings"):
         open_database(settings)
-
-
-@pytest.mark.parametrize(
-    "url", ["mysql://u:secret@h/d", "secret", "postgres://u:a@secret@h/d", "sqlite://"]
-)
-def test_a_bad_url_is_refused_without_showing_it(url):
-    with pytest.raises(InvalidInputError, match="TASTEMAKER_DATABASE_URL") as refusal:
-        database_url(Settings(_env_file=None, database_url=url))
-    assert "secret" not in str(refusal.value)
-
-
-def test_urls_are_taken_as_hosts_hand_them_out():
-    url = database_url(Settings(_env_file=None, database_url="postgres://u:p@h/d?sslmode=require"))
-    assert (url.drivername, url.query["sslmode"]) == ("postgresql+psycopg", "require")
 
 
 def test_a_sqlite_file_restored_from_a_dump_is_put_back_in_wal_mode(tmp_path):

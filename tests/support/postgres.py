@@ -23,6 +23,18 @@ def find_binaries():
     return found[-1].resolve().parent if found else None
 
 
+def execute(url, *statements):
+    with psycopg.connect(url, autocommit=True) as connection:
+        for statement in statements:
+            connection.execute(statement)
+
+
+def set_default(url, setting):
+    """For the database's new connections."""
+    server, _, name = url.rpartition("/")
+    execute(f"{server}/postgres", f"ALTER DATABASE {name} SET {setting}")
+
+
 class Postgres:
     def __init__(self, binaries, durable=False):
         self.binaries = binaries
@@ -49,11 +61,11 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=fast")
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"test_{uuid.uuid4().hex}"
         server = f"postgresql://tester@127.0.0.1:{self.port}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return f"{server}/{name}"
 
     def _run(self, program, *arguments, check=True):

@@ -5,46 +5,13 @@ from types import SimpleNamespace
 import pytest
 
 from app.api.meters import exposition
-from app.artifacts.store import ArtifactStore
 from app.serving.tailer import LogTailer
-from app.store.jobs import JobStoppedError, claim_job, queue_job, read_job
-from app.store.lease import take_lease
-from app.store.registry import activate, read_models, unpin
+from app.store.jobs import JobStoppedError, queue_job, read_job
+from app.store.registry import activate, unpin
 from app.store.upserts import RATINGS
 from app.store.writes import Upsert, commit_writes
 from tests.support import community
-from trainer.jobs.job import Progress, run_job
-from trainer.jobs.upkeep import Upkeep
-from trainer.workers import Threads
-
-
-class Trainer:
-    """The trainer's steps, taken one at a time."""
-
-    def __init__(self, database, settings):
-        self.database = database
-        self.settings = settings.model_copy(update={"retrain_pause_seconds": 0})
-        self.artifacts = ArtifactStore(database, settings)
-
-    def claim(self):
-        take_lease(self.database, "trainer")
-        return claim_job(self.database, "trainer")
-
-    def run(self, job):
-        run_job(self.database, self.settings, self.artifacts, Threads(), Progress(job))
-
-    def train(self, model, params, automatic=False):
-        queue_job(self.database, model, params, automatic=automatic)
-        self.run(self.claim())
-
-    def unasked_job(self):
-        Upkeep(self.database, self.settings, self.artifacts, "trainer").queue_if_due()
-        return self.claim()
-
-    def active(self):
-        with self.database.reading() as connection:
-            (record,) = (record for record in read_models(connection) if record.active)
-        return record.version, record.model, record.params, record.pinned
+from tests.support.trainer import Trainer
 
 
 @pytest.fixture

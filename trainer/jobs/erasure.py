@@ -11,7 +11,7 @@ from app.data.vocabulary import LiveVocabulary
 from app.logs import log
 from app.rating import factors
 from app.store.database import Database
-from app.store.erasures import empty_write_ahead_log, scrub_log
+from app.store.erasures import scrub_log
 from app.store.lease import require_lease
 from app.store.registry import ModelRecord, read_models, set_checksum
 
@@ -29,7 +29,6 @@ def erase(
         for version, checksum in checksums.items():
             set_checksum(connection, version, checksum)
         scrub_log(connection, due)
-    empty_write_ahead_log(database)
     log.info("users_erased", extra={"count": len(due)})
 
 
@@ -41,6 +40,7 @@ def _rewrite(artifacts: ArtifactStore, record: ModelRecord, due: Mapping[str, in
     try:
         old = artifacts.load(record)
     except DamagedArtifactError:
+        artifacts.check_access()  # credentials that have run out must not cost the models
         return ""  # it cannot be cleaned, so it is given up, also by services that hold it
     rows = LiveVocabulary(old.community.users).rows(user_ids)
     rows = rows[rows != UNKNOWN]

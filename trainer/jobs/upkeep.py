@@ -31,6 +31,8 @@ class Upkeep:
             holder,
         )
         self._prune_at = 0.0
+        # What the registry has named, for a store that may not be listed.
+        self._named_files: set[str] = set()
         self._last_write = (-1, 0.0)
         self._first_rated_at: float | None = None
         self._verified: tuple[str | None, float, bool] = (None, 0.0, False)
@@ -38,12 +40,17 @@ class Upkeep:
     def prune_soon(self) -> None:
         self._prune_at = 0.0
 
-    def tidy(self) -> None:
+    def erase_if_due(self) -> None:
         with self._database.reading() as connection:
             due = read_due(connection, self._settings.erasure_seconds)
+            records = read_models(connection) if due else []
         if due:
+            self._named_files |= set(map(self._artifacts.path_of, records))
             erase(self._database, self._artifacts, self._holder, due)
-        if due or time.monotonic() >= self._prune_at:
+            self.prune_soon()
+
+    def prune_if_due(self) -> None:
+        if time.monotonic() >= self._prune_at:
             self._prune_at = time.monotonic() + PRUNE_SECONDS
             self._prune()
 
@@ -64,11 +71,13 @@ class Upkeep:
         with self._database.writing() as connection:
             require_lease(connection, self._holder)
             prune_jobs(connection)
+            self._named_files |= set(map(self._artifacts.path_of, read_models(connection)))
             prune_models(connection, self._settings.keep_models)
             records = read_models(connection)
             trained = next((record.revision for record in records if record.active), 0)
             prune_log(connection, read_state(connection), trained, self._settings.change_limit)
-        self._artifacts.remove(files, but=records)
+        self._artifacts.remove(files | self._named_files, but=records)
+        self._named_files.clear()
 
     def _look(self) -> Situation:
         with self._database.reading() as connection:

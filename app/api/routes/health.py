@@ -24,6 +24,7 @@ class Readiness(TypedDict):
     status: Literal["ready", "degraded"]
     database: Literal["up", "down"]
     model_version: ModelVersion
+    active_version: int | None
 
 
 @router.get("/health/live")
@@ -33,13 +34,14 @@ async def live() -> Liveness:
 
 @router.get("/health/ready")
 async def ready(request: Request) -> Readiness:
-    """200 while reads can be answered, which they can from memory when the database is down."""
+    """200 while reads can be answered. Degraded without the database, or the active model."""
     tailer = service_of(request).tailer
     up = tailer.database_is_up
     return {
-        "status": "ready" if up else "degraded",
+        "status": "ready" if up and not tailer.lacks_active_model() else "degraded",
         "database": "up" if up else "down",
         "model_version": tailer.position.engine.version,
+        "active_version": tailer.active and tailer.active[0],
     }
 
 
