@@ -11,7 +11,7 @@ from app.data.community import Community
 from app.rating.factors import FactorModel
 from app.recommend import Ranker
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Artifact(NamedTuple):

@@ -8,8 +8,8 @@ from typing_extensions import TypedDict
 
 from app.arrays import Flags, Floats, Longs, Scale
 from app.data.graph import DISMISSED, RATED, RATERS, TRUSTED_BY, TRUSTS
-from app.data.lengths import row_lengths, snapshot_starts
 from app.data.live import LiveCommunity
+from app.data.rows import row_lengths, snapshot_starts
 
 MOST_BARS = 21
 COUNT_STARTS = (0, 1, 5, 20, 50, 200)

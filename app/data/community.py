@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import Csr, Flags, Ints, Scale, row_of_each_entry
-from app.data.dataset import Coo, Dataset
-from app.data.graph import CATEGORIES, DISMISSED, RATED, TRUSTS, Graph
-from app.data.lengths import snapshot_starts
+from app.arrays import Flags, Ints, Scale
+from app.data.dataset import Coo, Dataset, stored_entries
+from app.data.graph import BLOCKS, CATEGORIES, DISMISSED, EVENTS, RATED, TRUSTS, Graph
 from app.data.snapshot import Snapshot
 from app.data.vocabulary import Texts, Vocabulary, pack_texts, pack_vocabulary, unpack_texts
 
@@ -18,7 +17,9 @@ class Community(NamedTuple):
     users: Vocabulary
     items: Vocabulary
     categories: Vocabulary
+    event_types: Vocabulary
     titles: Texts
+    details: Texts  # see `details.py`
     catalogued: Flags
     scale: Scale
     revision: int
@@ -30,7 +31,9 @@ def pack_community(snapshot: Snapshot) -> Community:
         pack_vocabulary(snapshot.user_ids),
         pack_vocabulary(snapshot.item_ids),
         pack_vocabulary(snapshot.category_names),
+        pack_vocabulary(snapshot.event_types),
         pack_texts(snapshot.titles),
+        pack_texts(snapshot.details),
         snapshot.catalogued,
         snapshot.data.scale,
         snapshot.revision,
@@ -41,10 +44,7 @@ def dataset_of(community: Community) -> Dataset:
     graph = community.graph
 
     def links(relation: np.int64) -> Coo:
-        starts = snapshot_starts(graph, relation)
-        entries = slice(starts[0], starts[-1])
-        rows = Csr(starts, graph.columns[entries], graph.values[entries])
-        return Coo(row_of_each_entry(rows), rows.columns, rows.values)
+        return Coo(*stored_entries(graph, relation)[:3])
 
     return Dataset(
         community.scale,
@@ -55,7 +55,10 @@ def dataset_of(community: Community) -> Dataset:
         dismissals=links(DISMISSED),
         categories=links(CATEGORIES),
         category_count=len(community.categories.bucket_rows),
+        times=stored_entries(graph, RATED).times,
         listable=graph.listable,
+        events=stored_entries(graph, EVENTS),
+        blocks=links(BLOCKS),
     )
 
 
@@ -64,14 +67,16 @@ def without_users(community: Community, rows: Ints) -> Community:
     data = dataset_of(community)
     kept = np.ones(data.user_count, np.bool_)
     kept[rows] = False
-    ratings = data.ratings.where(kept[data.ratings.sources])
-    still_rated = np.bincount(ratings.targets, minlength=data.item_count) > 0
+    data = data.with_ratings(kept[data.ratings.sources])
+    events = data.events.where(kept[data.events.users])
+    still_met = np.bincount(np.append(data.ratings.targets, events.items), None, data.item_count)
     data = replace(
         data,
-        ratings=ratings,
+        events=events,
         trust=data.trust.where(kept[data.trust.sources] & kept[data.trust.targets]),
+        blocks=data.blocks.where(kept[data.blocks.sources] & kept[data.blocks.targets]),
         dismissals=data.dismissals.where(kept[data.dismissals.sources]),
-        listable=np.where(community.catalogued, community.graph.listable, still_rated),
+        listable=np.where(community.catalogued, community.graph.listable, still_met > 0),
     )
     user_ids = unpack_texts(community.users.texts)
     for row in rows.tolist():

@@ -1,29 +1,47 @@
 """A community that follows the writes made after its snapshot."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.data import graph as relations
 from app.data.changes import Change, Kind
 from app.data.community import Community
-from app.data.graph import CATEGORIES, DISMISSED, RATED, RATERS, TRUSTED_BY, TRUSTS, UNKNOWN
-from app.data.lengths import row_lengths
-from app.data.patching import REMOVE, Edit, apply_edits, grown, read_row
+from app.data.details import pack_details
+from app.data.graph import (
+    ACTIONS,
+    ACTORS,
+    CATEGORIES,
+    EVENTS,
+    KIND_BITS,
+    KIND_MASK,
+    RATED,
+    RATERS,
+    TRUSTED_BY,
+    UNKNOWN,
+    Graph,
+)
+from app.data.live_graph import Edit, LiveGraph
+from app.data.patching import COPY_ROW, REMOVE, SET
+from app.data.rows import read_row, row_lengths
 from app.data.vocabulary import LiveTexts, LiveVocabulary, fingerprint
 
 LABELS_REMEMBERED = 20_000
 
-_PAIRS = [(RATED, RATERS), (TRUSTS, TRUSTED_BY), (CATEGORIES, relations.MEMBERS)]
-_MIRRORS = {int(one): int(other) for pair in _PAIRS for one, other in (pair, pair[::-1])}
-_TRUSTS = int(TRUSTS)
+type History = Sequence[Change]  # all that one user has said
+
+# The relation that each kind of record is kept in. A mirror is the relation after it.
 _RELATIONS: dict[int, int] = {
     Kind.RATING: int(RATED),
-    Kind.TRUST: _TRUSTS,
-    Kind.DISMISSAL: int(DISMISSED),
+    Kind.EVENT: int(EVENTS),
+    Kind.DISMISSAL: int(relations.DISMISSED),
+    Kind.TRUST: int(relations.TRUSTS),
+    Kind.BLOCK: int(relations.BLOCKS),
 }
+_BETWEEN_USERS = (Kind.TRUST, Kind.BLOCK)
+_GONE = {"title": None, "categories": (), "available": False}
 
 
 class Label(NamedTuple):
@@ -32,44 +50,37 @@ class Label(NamedTuple):
     fingerprint: int
 
 
-class History(NamedTuple):
-    """What one user has said, by outside ids."""
-
-    ratings: Mapping[str, float]
-    trusts: Mapping[str, float]
-    dismissals: Mapping[str, float] = {}
-
-
 class LiveCommunity:
     """Not for two threads at once, unless both only read."""
 
     def __init__(self, base: Community) -> None:
         self.users, self.items = LiveVocabulary(base.users), LiveVocabulary(base.items)
-        self.categories, self.titles = LiveVocabulary(base.categories), LiveTexts(base.titles)
-        self.graph = base.graph
+        self.categories = LiveVocabulary(base.categories)
+        self.event_types = LiveVocabulary(base.event_types)
+        self.titles, self.details = LiveTexts(base.titles), LiveTexts(base.details)
         self.changes_held = 0
+        self.described: list[int] = []  # items, each time that one changes, for indexes to follow
         self._labels: dict[int, Label] = {}
-        self._catalogued, self._listable = base.catalogued, base.graph.listable
-        self._patch_used = 0
+        self._live = LiveGraph(base.graph, base.catalogued, self._row_count())
         self._edits: list[Edit] = []
-        self._grow_items()  # copies, so that the base is never written to
-        self._flush()
+
+    @property
+    def graph(self) -> Graph:
+        return self._live.graph
 
     def apply(self, changes: Iterable[Change]) -> None:
         """Applying a change twice is the same as applying it once."""
         for kind, first_id, second_id, value in changes:
             self.changes_held += 1
-            if (linked := _RELATIONS.get(kind)) is not None:
-                user = self.users.add(first_id)
-                other = (self.users if linked == _TRUSTS else self.items).add(second_id)
-                self._link(linked, user, other, REMOVE if value is None else value)
+            if kind in _RELATIONS:
+                other = (self.users if kind in _BETWEEN_USERS else self.items).add(second_id)
+                self._link(kind, self.users.add(first_id), other, value)
             elif kind == Kind.ITEM:
-                self._describe(self.items.add(first_id), *value)
+                self._describe(self.items.add(first_id), value)
             elif kind == Kind.ITEM_DELETED:
                 self._delete_item(self.items.row(first_id))
             else:
-                for relation in (RATED, TRUSTS, TRUSTED_BY, DISMISSED):
-                    self._replace_row(relation, self.users.row(first_id), {})
+                self._delete_user(self.users.row(first_id))
         self._flush()
 
     def label(self, item: int) -> Label:
@@ -86,81 +97,77 @@ class LiveCommunity:
         return float(self.graph.item_totals.sum() / count) if count else if_none
 
     def set_history(self, user_id: str, history: History) -> None:
-        user = self.users.add(user_id) if any(history) else self.users.row(user_id)
-        for relation, names, said in self._parts(history):
-            self._replace_row(relation, user, {names.add(id_): said[id_] for id_ in said})
-        self._flush()
+        held = self.changes_held
+        self._forget(self.users.row(user_id))
+        self.apply(history)
+        self.changes_held = held
 
     @contextmanager
     def visitor(self, user: int, history: History) -> Iterator[int]:
         """A row, linked to by no other, that holds a stored user's history and some more."""
-        scratch = len(self.graph.patches) - 1
-        for relation, names, said in self._parts(history):
-            entries = self._entries(relation, user) | {names.row(id_): said[id_] for id_ in said}
-            entries.pop(UNKNOWN, None)
-            self._edits += [(int(relation), scratch, *entry) for entry in sorted(entries.items())]
+        row = self._live.visitor
+        if user != UNKNOWN:
+            copied = (*_RELATIONS.values(), TRUSTED_BY, relations.BLOCKED_BY, ACTIONS)
+            self._edits += [(COPY_ROW, int(relation), row, user, 0, 0) for relation in copied]
+        for kind, _, other_id, value in history:
+            other = (self.users if kind in _BETWEEN_USERS else self.items).row(other_id)
+            if other != UNKNOWN:
+                self._link(kind, row, other, value, is_stored=False)
         self._flush()
         try:
-            yield scratch
+            yield row
         finally:
-            self.graph.patches[scratch, :, 1] = 0
+            self._live.clear_visitor()
 
-    def _parts(
-        self, history: History
-    ) -> Iterator[tuple[np.int64, LiveVocabulary, Mapping[str, float]]]:
-        yield RATED, self.items, history.ratings
-        yield TRUSTS, self.users, history.trusts
-        yield DISMISSED, self.items, history.dismissals
+    def _link(self, kind: int, user: int, other: int, value: Any, is_stored: bool = True) -> None:
+        stamp = 0
+        if value is not None and kind == Kind.RATING:
+            value, stamp = value[0], value[1] << KIND_BITS
+        elif value is not None and kind == Kind.EVENT:
+            # A type that only a visitor has used counts as the most usual one.
+            row = self.event_types.add(value[0]) if is_stored else self.event_types.row(value[0])
+            value, stamp = 1, value[1] << KIND_BITS | min(max(row, 0) + 1, KIND_MASK)
+        verb = REMOVE if value is None else SET
+        self._edits.append((verb, _RELATIONS[kind], user, other, stamp, value or 0))
 
-    def _describe(self, item: int, title: str | None, names: list[str], available: bool) -> None:
-        self._replace_row(CATEGORIES, item, {self.categories.add(name): 1.0 for name in names})
-        self.titles[item] = title or ""
+    def _describe(self, item: int, given: Mapping[str, Any]) -> None:
+        wanted = [self.categories.add(name) for name in given["categories"]]
+        held = self._columns(CATEGORIES, item)
+        self._edits += [(REMOVE, int(CATEGORIES), item, old, 0, 0) for old in {*held} - {*wanted}]
+        self._edits += [(SET, int(CATEGORIES), item, new, 0, 1) for new in {*wanted} - {*held}]
+        self.titles[item], self.details[item] = given["title"] or "", pack_details(given)
+        self.described.append(item)
         self._labels.pop(item, None)
-        self._catalogued[item], self.graph.listable[item] = True, available
+        self._live.catalogued[item], self.graph.listable[item] = True, given["available"]
 
     def _delete_item(self, item: int) -> None:
         if item != UNKNOWN:
-            self._replace_row(RATERS, item, {})
-            self._describe(item, None, [], available=False)
-            self._catalogued[item] = False
+            for user in self._columns(ACTORS, item):
+                self._link(Kind.RATING, user, item, None)
+                self._link(Kind.EVENT, user, item, None)
+            self._describe(item, _GONE)
+            self._live.catalogued[item] = False
 
-    def _entries(self, relation: np.int64, index: int) -> dict[int, float]:
-        columns, values = read_row(self.graph, relation, index)
-        return dict(zip(columns.tolist(), values.tolist(), strict=True))
+    def _delete_user(self, user: int) -> None:
+        self._forget(user)
+        for kind in _BETWEEN_USERS:
+            for other in self._columns(_RELATIONS[kind] + 1, user):
+                self._link(kind, other, user, None)
 
-    def _replace_row(self, relation: np.int64, index: int, wanted: dict[int, float]) -> None:
+    def _forget(self, user: int) -> None:
+        for kind, relation in _RELATIONS.items():
+            for other in self._columns(relation, user):
+                self._link(kind, user, other, None)
+
+    def _columns(self, relation: int | np.int64, index: int) -> list[int]:
+        """Last first, so that nothing has to move up when they are removed."""
         self._flush()
-        held = self._entries(relation, index)
-        for column in reversed(held):  # from the end, so that nothing has to move up
-            if column not in wanted:
-                self._link(int(relation), index, column, REMOVE)
-        for column, value in wanted.items():
-            if held.get(column) != value:
-                self._link(int(relation), index, column, value)
+        return read_row(self.graph, np.int64(relation), index)[0][::-1].tolist()
 
-    def _link(self, relation: int, index: int, column: int, value: float) -> None:
-        self._edits.append((relation, index, column, value))
-        if relation in _MIRRORS:
-            self._edits.append((_MIRRORS[relation], column, index, value))
+    def _row_count(self) -> int:
+        return max(len(self.users), len(self.items), len(self.categories))
 
     def _flush(self) -> None:
-        if len(self.items) > len(self._catalogued):
-            self._grow_items()
-        if len(self.items) != len(self.graph.listable):  # lists would search any spare rows
-            self.graph = self.graph._replace(listable=self._listable[: len(self.items)])
-        row_count = max(len(self.users), len(self.items), len(self.categories))
-        if row_count >= len(self.graph.patches):  # the last row is kept for visitors
-            self.graph = self.graph._replace(patches=grown(self.graph.patches, row_count))
+        self._live.fit(self._row_count(), len(self.items))
         edits, self._edits = self._edits, []
-        self.graph, self._patch_used = apply_edits(
-            self.graph, self._catalogued, self._patch_used, edits
-        )
-
-    def _grow_items(self) -> None:
-        count = len(self.items)
-        self._catalogued = grown(self._catalogued, count)
-        self._listable = grown(self._listable, count)
-        self.graph = self.graph._replace(
-            listable=self._listable[:count],
-            item_totals=grown(self.graph.item_totals, count),
-        )
+        self._live.edit(edits)

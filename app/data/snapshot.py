@@ -1,7 +1,7 @@
 """A data set together with the outside ids of its rows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from app.arrays import Flags, Ints, Longs, Scale
-from app.data.dataset import Coo, Dataset
+from app.data.dataset import Coo, Dataset, daily_events, pair_keys
+from app.data.details import pack_details
 
 Chunks = Iterable[Sequence[Sequence[Any]]]  # each chunk is a sequence of columns
 
@@ -20,8 +21,10 @@ class Snapshot:
     user_ids: list[str]
     item_ids: list[str]
     category_names: list[str]
+    event_types: list[str]  # the most frequent first
     titles: list[str]
-    catalogued: Flags  # the item was described, so it exists even without a rating
+    details: list[str]
+    catalogued: Flags  # the item was described, so it exists even without an action
     revision: int
     written: int  # changes ever made, up to that revision
 
@@ -36,10 +39,13 @@ class _Numbering:
     def provisional(self, ids: Sequence[str]) -> Ints:
         return np.fromiter(map(self._rows.__getitem__, ids), np.int32, len(ids))
 
-    def settle(self) -> tuple[list[str], Ints]:
+    def settle(self, frequencies: Longs | None = None) -> tuple[list[str], Ints]:
         """The ids by final row, and the final row of each provisional one."""
         ids = list(self._rows)
-        ids[self._known :] = sorted(ids[self._known :])
+        added = sorted(ids[self._known :])
+        if frequencies is not None:
+            added.sort(key=lambda id_: -frequencies[self._rows[id_]])
+        ids[self._known :] = added
         return ids, np.argsort(self.provisional(ids)).astype(np.int32)
 
 
@@ -48,42 +54,52 @@ def build_snapshot(
     ratings: Chunks,
     trust: Chunks = (),
     dismissals: Chunks = (),
-    items: Iterable[Sequence[Any]] = (),
+    items: Iterable[tuple[str, Mapping[str, Any]]] = (),
     *,
+    events: Chunks = (),
+    blocks: Chunks = (),
     known_users: Sequence[str] = (),
     known_items: Sequence[str] = (),
     known_categories: Sequence[str] = (),
+    known_event_types: Sequence[str] = (),
     revision: int = 0,
     written: int = 0,
 ) -> Snapshot:
     """Number the rows of tables that repeat no key.
 
-    Columns are user, item, rating, microseconds; truster, trustee, weight; and user, item, 1.
-    `items` are rows of id, title, categories, available.
+    Columns are user, item, rating, microseconds; truster, trustee, weight; user, item; for events
+    user, item, type, microseconds; and user, blocked user. `items` pairs ids with logged values.
     """
     users, things = _Numbering(known_users), _Numbering(known_items)
-    names = _Numbering(known_categories)
+    names, types = _Numbering(known_categories), _Numbering(known_event_types)
     rated, times = _number(ratings, users, things)
     edges, _ = _number(trust, users, users)
     dismissed, _ = _number(dismissals, users, things)
-    described = list(items)
-    described_rows = things.provisional([item[0] for item in described])
-    labels = names.provisional([name for item in described for name in item[2]])
-    labelled = np.repeat(described_rows, [len(item[2]) for item in described])
+    blocked, _ = _number(blocks, users, users)
+    happened, event_times = _number(events, users, things, types)
+    described = dict(items)
+    described_rows = things.provisional(list(described))
+    named = [item["categories"] for item in described.values()]
+    labels = names.provisional([name for own in named for name in own])
+    labelled = np.repeat(described_rows, list(map(len, named)))
     categories = Coo(labelled, labels, np.ones(len(labels), np.float32))
 
     user_ids, user_rows = users.settle()
     item_ids, item_rows = things.settle()
     category_names, category_rows = names.settle()
+    kinds = happened.values.astype(np.int32)
+    event_types, type_rows = types.settle(np.bincount(kinds))
+    daily = daily_events(
+        user_rows[happened.sources], item_rows[happened.targets], type_rows[kinds], event_times
+    )
     rated, order = _settle(rated, user_rows, item_rows)
     described_rows = item_rows[described_rows]
-    titles = [""] * len(item_ids)
-    for item_row, item in zip(described_rows.tolist(), described, strict=True):
-        titles[item_row] = item[1] or ""
-    catalogued = np.zeros(len(item_ids), np.bool_)
-    catalogued[described_rows] = True
-    listable = np.bincount(rated.targets, minlength=len(item_ids)) > 0
-    listable[described_rows] = [item[3] for item in described]
+    titles, details = [""] * len(item_ids), [""] * len(item_ids)
+    for item_row, item in zip(described_rows.tolist(), described.values(), strict=True):
+        titles[item_row], details[item_row] = item["title"] or "", pack_details(item)
+    catalogued, listable = np.zeros((2, len(item_ids)), np.bool_)
+    catalogued[described_rows] = listable[rated.targets] = listable[daily.items] = True
+    listable[described_rows] = [item["available"] for item in described.values()]
     data = Dataset(
         scale,
         len(user_ids),
@@ -95,17 +111,23 @@ def build_snapshot(
         category_count=len(category_names),
         times=times[order] if len(times) else None,
         listable=listable,
+        events=daily,
+        blocks=_settle(blocked, user_rows, user_rows)[0],
     )
-    return Snapshot(data, user_ids, item_ids, category_names, titles, catalogued, revision, written)
+    ids = user_ids, item_ids, category_names, event_types
+    return Snapshot(data, *ids, titles, details, catalogued, revision, written)
 
 
-def _number(chunks: Chunks, sources: _Numbering, targets: _Numbering) -> tuple[Coo, Longs]:
+def _number(
+    chunks: Chunks, sources: _Numbering, targets: _Numbering, types: _Numbering | None = None
+) -> tuple[Coo, Longs]:
     firsts, seconds = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
     values, times = [np.empty(0, np.float32)], [np.empty(0, np.int64)]
     for columns in chunks:
         firsts.append(sources.provisional(columns[0]))
         seconds.append(targets.provisional(columns[1]))
-        values.append(np.asarray(columns[2], np.float32))
+        given = columns[2] if len(columns) > 2 else [1] * len(columns[0])
+        values.append(np.asarray(types.provisional(given) if types else given, np.float32))
         times.extend(np.asarray(column, np.int64) for column in columns[3:])
     links = Coo(np.concatenate(firsts), np.concatenate(seconds), np.concatenate(values))
     return links, np.concatenate(times)
@@ -114,5 +136,5 @@ def _number(chunks: Chunks, sources: _Numbering, targets: _Numbering) -> tuple[C
 def _settle(links: Coo, source_rows: Ints, target_rows: Ints) -> tuple[Coo, Longs]:
     """Sorted, so that the same data trains the same model on any database."""
     links = Coo(source_rows[links.sources], target_rows[links.targets], links.values)
-    order = np.argsort((links.sources.astype(np.int64) << 32) | links.targets)
+    order = np.argsort(pair_keys(links.sources, links.targets))
     return links.where(order), order

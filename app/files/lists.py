@@ -7,7 +7,7 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from app.data.graph import DISMISSED, RATED, TRUSTED_BY, TRUSTS
-from app.data.patching import read_row
+from app.data.rows import read_row
 from app.files.cells import write_cell
 from app.files.output import csv_lines, open_output
 from app.files.report import OnProgress

@@ -64,4 +64,7 @@ def _described(records: Records) -> Iterator[tuple[Any, ...]]:
     for columns in records.chunks(list(ITEMS.spellings)):
         for item_id, title, categories, available in zip(*columns, strict=True):
             names = categories.split(CATEGORY_SEPARATOR) if categories else []
-            yield item_id, title, names, available is not False
+            yield (
+                item_id,
+                {"title": title, "categories": names, "available": available is not False},
+            )

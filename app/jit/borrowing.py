@@ -7,12 +7,10 @@ record. That would be ten times the cost of a prediction, and much of the time t
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 from numba import types
 from numba.extending import lower_builtin, type_callable
 
-from app.data.graph import row
 from app.jit.compiled import Function, inner
 
 Record = TypeVar("Record")
@@ -69,12 +67,3 @@ def _uncounted(function: Function, *, inline: bool) -> Function:
     compiled: Any = inner(function)
     compiled.targetoptions.update(_nrt=False, forceinline=inline)
     return cast(Function, compiled)
-
-
-def _as_step(compiled: Function) -> Function:
-    """A second build of an inner function, since one that counts must not be called by a step."""
-    original: Any = compiled
-    return cast(Function, numba.jit(**original.targetoptions, _nrt=False)(original.py_func))
-
-
-borrow_row = _as_step(row)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from app.arrays import Longs
-from app.data.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph
-from app.jit.borrowing import borrow_row, step, whole
+from app.data.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, borrow_row
+from app.jit.borrowing import step, whole
 from app.recommend.history import approval, interest
 from app.recommend.signals import (
     CIRCLE_COUNT,

@@ -3,8 +3,8 @@
 import numpy as np
 
 from app.arrays import Floats, Ints, Longs
-from app.data.graph import CATEGORIES, Graph
-from app.jit.borrowing import borrow_row, small_step, step, whole
+from app.data.graph import CATEGORIES, Graph, borrow_row
+from app.jit.borrowing import small_step, step, whole
 from app.rating.factors import BIAS_SHRINKAGE
 from app.rating.predict import shrunk_mean
 from app.recommend.history import approval, rater_count

@@ -3,8 +3,8 @@
 import numpy as np
 
 from app.arrays import Longs
-from app.data.graph import CATEGORIES, RATED, RATERS, TRUSTED_BY, TRUSTS, Graph
-from app.jit.borrowing import borrow_row, small_step, step, whole
+from app.data.graph import CATEGORIES, RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, borrow_row
+from app.jit.borrowing import small_step, step, whole
 from app.recommend.tally import enter
 from app.recommend.workspace import CATEGORY_LIMIT, FRIEND_LIMIT, HISTORY_LIMIT, Work
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.data.graph import RATED, RATERS, TRUSTS, Graph
-from app.data.patching import read_row
+from app.data.rows import read_row
 from app.rating.factors import FactorModel
 from app.recommend import signals as signal
 from app.recommend.lists import NO_ROWS, Query, rank

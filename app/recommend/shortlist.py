@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from app.arrays import Ints, Longs
-from app.data.graph import CATEGORIES, DISMISSED, MEMBERS, RATED, Graph
-from app.jit.borrowing import borrow_row, flag, step, whole
+from app.data.graph import CATEGORIES, DISMISSED, MEMBERS, RATED, Graph, borrow_row
+from app.jit.borrowing import flag, step, whole
 from app.recommend.history import rater_count
 from app.recommend.ranker import Ranker
 from app.recommend.signals import (

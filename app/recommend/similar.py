@@ -4,7 +4,7 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.data.graph import CATEGORIES, RATED, RATERS, TRUSTED_BY, TRUSTS, UNKNOWN, Graph, row
-from app.data.patching import read_row
+from app.data.rows import read_row
 from app.jit.borrowing import borrowed, whole
 from app.jit.compiled import kernel
 from app.rating.factors import FactorModel

@@ -84,7 +84,7 @@ def catch_up(database: Database, opened: Opened | None, change_limit: int) -> Po
         commits = read_commits(connection, record.revision, now, change_limit) if short else []
     revision, written = now.revision, now.written
     if not unchanged or len(commits) != now.revision - record.revision:
-        known = (community.users, community.items, community.categories)
+        known = (community.users, community.items, community.categories, community.event_types)
         snapshot = read_snapshot(database, *(unpack_texts(names.texts) for names in known))
         community, commits = pack_community(snapshot), []
         revision, written = snapshot.revision, snapshot.written

@@ -2,14 +2,13 @@
 
 from app.arrays import Scale
 from app.data.community import pack_community
-from app.data.live import History
 from app.data.snapshot import build_snapshot
 from app.serving.engine import Engine, ListOptions
 
 
 def warm_up(engine: Engine) -> None:
     """Done before the first request, because compiling would stall the event loop for seconds."""
-    engine.recommend(None, ListOptions(explain=True), History({}, {}))
+    engine.recommend(None, ListOptions(explain=True), [])
     engine.recommend(None, ListOptions(by_predicted_rating=True))
     engine.predict([""], [""])
     engine.similar_items("", 1)

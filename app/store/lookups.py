@@ -6,7 +6,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, Table, literal, select
 
 from app.data.live import History
-from app.store.tables import dismissals, items, ratings, trust
+from app.store.tables import items, ratings
+from app.store.upserts import DISMISSALS, RATINGS, TRUST
 
 
 def read_page(
@@ -19,16 +20,11 @@ def read_page(
 
 
 def read_history(connection: Connection, user_id: str) -> History:
-    def said(table: Table, value: Any) -> dict[str, float]:
-        owner, other = table.primary_key
-        return {
-            row[0]: row[1]
-            for row in connection.execute(select(other, value).where(owner == user_id))
-        }
-
-    return History(
-        said(ratings, ratings.c.rating), said(trust, trust.c.weight), said(dismissals, literal(1))
-    )
+    return [
+        target.change(tuple(row[:2]), tuple(row[2:]))
+        for target in (RATINGS, TRUST, DISMISSALS)
+        for row in connection.execute(select(target.table).where(target.table.c[0] == user_id))
+    ]
 
 
 def has_ratings(connection: Connection) -> bool:

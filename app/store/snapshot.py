@@ -20,12 +20,20 @@ def read_snapshot(
     known_users: Sequence[str] = (),
     known_items: Sequence[str] = (),
     known_categories: Sequence[str] = (),
+    known_event_types: Sequence[str] = (),
 ) -> Snapshot:
     """The known ids keep their rows, so that a model trained on them still applies."""
     with database.reading() as connection:
         now = read_state(connection)
         described = [
-            (item_id, title, split_categories(categories), available)
+            (
+                item_id,
+                {
+                    "title": title,
+                    "categories": split_categories(categories),
+                    "available": available,
+                },
+            )
             for item_id, title, categories, available in connection.execute(select(items))
         ]
         return build_snapshot(
@@ -37,6 +45,7 @@ def read_snapshot(
             known_users=known_users,
             known_items=known_items,
             known_categories=known_categories,
+            known_event_types=known_event_types,
             revision=now.revision,
             written=now.written,
         )

@@ -57,12 +57,16 @@ def _merge_item(row: Item, stored: Values | None, _now: int) -> Values:
     return (row.get("title", title) or None, categories, row.get("available", bool(available)))
 
 
-RATINGS = Target(tables.ratings, Kind.RATING, _merge_rating, lambda values: values[0])
+RATINGS = Target(tables.ratings, Kind.RATING, _merge_rating, lambda values: values)
 TRUST = Target(tables.trust, Kind.TRUST, _merge_edge, lambda values: values[0])
 DISMISSALS = Target(tables.dismissals, Kind.DISMISSAL, _merge_dismissal, lambda _: 1)
 ITEMS = Target(
     tables.items,
     Kind.ITEM,
     _merge_item,
-    lambda values: (values[0], split_categories(values[1]), bool(values[2])),
+    lambda values: {
+        "title": values[0],
+        "categories": split_categories(values[1]),
+        "available": bool(values[2]),
+    },
 )

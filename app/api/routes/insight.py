@@ -19,9 +19,8 @@ from app.dashboard import census
 from app.dashboard.census import Bar
 from app.dashboard.search import search
 from app.data.graph import CATEGORIES, DISMISSED, RATED, RATERS, TRUSTED_BY, TRUSTS, UNKNOWN
-from app.data.lengths import row_lengths
 from app.data.live import LiveCommunity
-from app.data.patching import read_row
+from app.data.rows import read_row, row_lengths
 from app.errors import InvalidInputError, NotFoundError
 from app.rules import ID_LENGTH_LIMIT, Name, from_microseconds
 from app.serving.answers import NamedItem

@@ -10,9 +10,9 @@ from app.api.access import SITE, keyed_router
 from app.api.responses import as_json
 from app.api.schemas import ListQuery, ListRequest, PathId, Read, SimilarQuery
 from app.api.service import Service, service_of
+from app.data.changes import Change, Kind
 from app.data.graph import UNKNOWN
-from app.data.live import History
-from app.rules import refuse_off_scale
+from app.rules import now_microseconds, refuse_off_scale
 from app.serving.answers import Listing, ModelVersion, ScoredItem, ScoredUser
 from app.serving.engine import ListOptions
 
@@ -62,12 +62,13 @@ async def recommend(
     engine = await service.tailer.engine_for(max(body.min_revision, read.min_revision), stored)
     if refusal := refuse_off_scale(body.ratings, engine.scale, "ratings"):
         raise refusal
-    extra = History(
-        {row["item_id"]: row["rating"] for row in body.ratings},
-        {row["trustee_id"]: row.get("weight", 1.0) for row in body.trusts},
-    )
+    now = now_microseconds()
+    extra: list[Change] = [
+        *[(Kind.RATING, "", row["item_id"], (row["rating"], now)) for row in body.ratings],
+        *[(Kind.TRUST, "", row["trustee_id"], row.get("weight", 1.0)) for row in body.trusts],
+    ]
     options = _options(service, body, body.exclude, body.candidates)
-    return as_json(engine.recommend(body.user_id, options, extra if any(extra) else None))
+    return as_json(engine.recommend(body.user_id, options, extra or None))
 
 
 @router.get("/items/{item_id}/similar")
