@@ -1,22 +1,22 @@
-"""What a valid rating, edge, item or dismissal is, whether it comes by HTTP or from a file."""
+"""What a valid id, number or time is, whether it comes by HTTP or from a file."""
 
 import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, TypedDict
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, with_config
+from pydantic import AfterValidator, BeforeValidator, Field, with_config
 from pydantic_core import PydanticCustomError
-from typing_extensions import TypedDict
 
 from app.arrays import Scale
 from app.errors import InvalidInputError
 
 ID_LENGTH_LIMIT = 256
-TITLE_LENGTH_LIMIT = 1000
-CATEGORY_COUNT_LIMIT = 50
 CLOCK_SKEW_SECONDS = 300
+# For this long, a write that repeats an earlier one is taken for its retry.
+RETRY_MICROSECONDS = 600 * 1_000_000
 CATEGORY_SEPARATOR = "|"
+NO_NUL = r"^[^\x00]*$"  # Postgres cannot store it in text
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -61,12 +61,8 @@ def _plausible_time(moment: datetime) -> datetime:
     return moment
 
 
-# Postgres cannot store NUL in text.
-Name = Annotated[str, Field(min_length=1, max_length=ID_LENGTH_LIMIT, pattern=r"^[^\x00]*$")]
+Name = Annotated[str, Field(min_length=1, max_length=ID_LENGTH_LIMIT, pattern=NO_NUL)]
 Id = Annotated[Name, BeforeValidator(_whole_number_as_text, json_schema_input_type=Name | int)]
-Title = Annotated[str, Field(max_length=TITLE_LENGTH_LIMIT, pattern=r"^[^\x00]*$")]
-# Files separate categories with a bar, so one that held a bar could not be exported.
-Category = Annotated[str, Field(min_length=1, max_length=ID_LENGTH_LIMIT, pattern=r"^[^\x00|]*$")]
 Stars = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Weight = Annotated[float, Field(strict=True, gt=0, le=1, allow_inf_nan=False)]
 Timestamp = Annotated[
@@ -76,40 +72,8 @@ Timestamp = Annotated[
     Field(description="ISO 8601 (UTC if no zone is given), or epoch seconds or milliseconds."),
 ]
 
-_NO_OTHER_FIELDS = ConfigDict(extra="forbid")
 
-
-@with_config(_NO_OTHER_FIELDS)
+@with_config(extra="forbid")
 class Pair(TypedDict):
     user_id: Id
     item_id: Id
-
-
-@with_config(_NO_OTHER_FIELDS)
-class Rating(Pair):
-    rating: Stars
-    timestamp: NotRequired[Timestamp | None]
-
-
-@with_config(_NO_OTHER_FIELDS)
-class Edge(TypedDict):
-    truster_id: Id
-    trustee_id: Id
-    weight: NotRequired[Weight]
-
-
-@with_config(_NO_OTHER_FIELDS)
-class Item(TypedDict):
-    item_id: Id
-    title: NotRequired[Title | None]
-    categories: NotRequired[Annotated[list[Category], Field(max_length=CATEGORY_COUNT_LIMIT)]]
-    available: NotRequired[Annotated[bool, Field(strict=True)]]
-
-
-def _no_self_trust(edge: Edge) -> Edge:
-    if edge["truster_id"] == edge["trustee_id"]:
-        raise PydanticCustomError("self_trust", "trustee_id must differ from truster_id")
-    return edge
-
-
-EdgeToAnother = Annotated[Edge, AfterValidator(_no_self_trust)]

@@ -1,4 +1,4 @@
-"""Answers the two hot routes without FastAPI's dispatch, which costs more than their work.
+"""Answers the hot routes without FastAPI's dispatch, which costs more than their work.
 
 It validates with the routes' own types and calls what they call. An invalid request goes on to
 the route, which says what is wrong with it.
@@ -15,18 +15,19 @@ from starlette.datastructures import QueryParams
 from starlette.types import Scope, Send
 
 from app.api.routes.lists import STORED_USER_LIST, list_for_stored_user
-from app.api.routes.writes import Ratings, store
+from app.api.routes.writes import batch_of, store
 from app.api.schemas import ListQuery, PathId
 from app.api.service import Service
-from app.store.upserts import RATINGS
+from app.records import EVENTS, RATINGS
 from app.store.writes import Upsert
 
 _LIST_PATH = re.compile(STORED_USER_LIST.format(user_id="([^/]+)"))
-_LIST_ROUTE, _RATINGS_ROUTE = (
-    SimpleNamespace(path=path) for path in (STORED_USER_LIST, "/ratings")
-)
+_LIST_ROUTE = SimpleNamespace(path=STORED_USER_LIST)
 _parse_id = TypeAdapter[str](PathId).validator.validate_python
-_parse_ratings = TypeAdapter[Ratings](Ratings).validator.validate_python
+_WRITES = {
+    f"/{record.name}": (record, TypeAdapter(batch_of(record)).validator.validate_python)
+    for record in (RATINGS, EVENTS)
+}
 
 
 @lru_cache(maxsize=256)
@@ -41,10 +42,11 @@ def direct_answer(service: Service, scope: Scope, body: bytes) -> Awaitable[obje
             user_id, query = _parse_id(match[1]), _parse_query(scope["query_string"])
             scope["route"] = _LIST_ROUTE
             return list_for_stored_user(service, user_id, query)
-        if scope["method"] == "POST" and scope["path"] == _RATINGS_ROUTE.path:
-            rows = _parse_ratings(from_json(body))
-            scope["route"] = _RATINGS_ROUTE
-            return store(service, Upsert(RATINGS, rows))
+        if scope["method"] == "POST" and scope["path"] in _WRITES:
+            record, parse = _WRITES[scope["path"]]
+            rows = parse(from_json(body))
+            scope["route"] = SimpleNamespace(path=scope["path"])
+            return store(service, Upsert(record, rows))
     except ValueError:
         pass
     return None

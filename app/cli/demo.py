@@ -13,10 +13,10 @@ import click
 from app.cli.serve import check_port, run_service
 from app.cli.train import train_and_describe
 from app.keys import Keyring
+from app.records import ITEMS, RATINGS, TRUST
 from app.settings import PREFIX, load_settings
 from app.store.database import Database
 from app.store.schema import open_database
-from app.store.upserts import ITEMS, RATINGS, TRUST
 from app.store.writes import Upsert, commit_writes
 from app.synthetic import generate
 

@@ -25,7 +25,7 @@ def export_table(
     with open_output(path) as output, stream_table(database, kind.name) as (total, chunks):
         output.write(csv_lines([names]))
         for columns in chunks:
-            cells = [_cells(name, column) for name, column in zip(names, columns, strict=True)]
+            cells = [_cells(name, column) for name, column in zip(names, columns, strict=False)]
             output.write(csv_lines(zip(*cells, strict=True)))
             done += len(columns[0])
             on_progress("Writing", done / total)

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from app import rules
 from app.arrays import Scale
 from app.files.blocks import OMITTED, NotText
+from app.records.items import Item
 
 NUMBER = re.compile(r"[-+−]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][-+]?\d++)?", re.ASCII)
 NOTHING = frozenset(("", "NULL", "null", "None", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT"))
@@ -123,7 +124,7 @@ class Weights:
 class ItemField:
     """None stands for a field that the row omits."""
 
-    _rule = TypeAdapter(rules.Item)
+    _rule = TypeAdapter(Item)
 
     def __init__(self, name: str, verbatim: bool) -> None:
         self._name = name

@@ -9,12 +9,13 @@ from sqlalchemy.exc import IntegrityError
 
 from app.arrays import Scale
 from app.errors import ConflictError
+from app.records import Record
 from app.store import changelog
 from app.store.bulk_rules import MergeRule, merge_rule
 from app.store.bulk_stage import Chunks, stage
 from app.store.database import Database, clock, on_postgres
 from app.store.state import read_state
-from app.store.upserts import Target
+from app.store.tables import table_of
 
 LOGGED_LIMIT = 10_000  # past this many changes, services reload from the tables instead
 _IMPORT_LOCK = 7_457_636_874
@@ -45,7 +46,7 @@ def merge_rows(
         connection.detach()  # its temporary table and its settings end with it
         # SQLite's clock counts whole milliseconds.
         rule = merge_rule(load.table_name, load.started, f"{clock(connection)} * 1e6 + 1000")
-        table = rule.target.table
+        table = table_of(rule.target)
         _prepare(connection)
 
         def reported() -> Chunks:
@@ -85,7 +86,7 @@ def _prepare(connection: Connection) -> None:
 
 
 def _tally(connection: Connection, rule: MergeRule, row_count: int) -> dict[str, Tally]:
-    name = rule.target.table.name
+    name = rule.target.name
     tallies = dict.fromkeys(("replaced", "unchanged", "outdated"), Tally(0, []))
     if connection.exec_driver_sql(f"SELECT 1 FROM {name} LIMIT 1").first():
         found = connection.exec_driver_sql(
@@ -103,7 +104,7 @@ def _tally(connection: Connection, rule: MergeRule, row_count: int) -> dict[str,
 def _lock_sqlite(connection: Connection, rule: MergeRule, unchanged: int) -> None:
     if unchanged:  # less to go through while no one else can write
         connection.exec_driver_sql(
-            f"DELETE FROM staged WHERE EXISTS (SELECT 1 FROM {rule.target.table.name} AS stored "
+            f"DELETE FROM staged WHERE EXISTS (SELECT 1 FROM {rule.target.name} AS stored "
             f"WHERE {rule.same_key} AND {rule.unchanged})"
         )
     connection.commit()
@@ -114,7 +115,7 @@ def _merge(
     connection: Connection, rule: MergeRule, row_count: int, new_rows: int, *, logged: bool
 ) -> tuple[int, list[Any]]:
     """The number of changed rows, and the rows themselves if they are to be logged."""
-    table, postgres = rule.target.table, on_postgres(connection)
+    table, postgres = table_of(rule.target), on_postgres(connection)
     changed: list[Any] = []
 
     def run(statement: str, returning: str = "*") -> int:
@@ -143,7 +144,7 @@ def _merge(
 
 
 def _publish(
-    connection: Connection, target: Target, found: Scale | None, count: int, changed: list[Any]
+    connection: Connection, target: Record, found: Scale | None, count: int, changed: list[Any]
 ) -> None:
     """Last of all, because every other writer waits for this lock."""
     locked = read_state(connection, lock=True)
@@ -154,7 +155,7 @@ def _publish(
             f"file's ratings run from {found.low:g} to {found.high:g}. Nothing was stored."
         )
     if 0 < len(changed) <= LOGGED_LIMIT:
-        width = len(target.table.primary_key)
+        width = len(target.key)
         made = [target.change(row[:width], row[width:]) for row in changed]
         changelog.record(connection, locked, made)
     elif count:

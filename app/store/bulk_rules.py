@@ -1,12 +1,13 @@
-"""The rules of `upserts`, as SQL over a `staged` row and the `stored` row of the same key."""
+"""The rules of `app.records`, as SQL over a `staged` row and the `stored` row of the same key."""
 
 from typing import NamedTuple
 
-from app.store.upserts import ITEMS, RATINGS, TRUST, Target
+from app.records import ITEMS, RATINGS, TRUST, Record
+from app.store.tables import table_of
 
 
 class MergeRule(NamedTuple):
-    target: Target
+    target: Record
     added: dict[str, str]  # the values of a new row
     replaced: dict[str, str]  # the values that replace a stored row's
     unchanged: str
@@ -14,7 +15,7 @@ class MergeRule(NamedTuple):
 
     @property
     def same_key(self) -> str:
-        key = self.target.table.primary_key.columns.keys()
+        key = table_of(self.target).primary_key.columns.keys()
         return " AND ".join(f"stored.{name} = staged.{name}" for name in key)
 
     @property
@@ -28,7 +29,7 @@ def merge_rule(table_name: str, started: int, now: str) -> MergeRule:
         weight = {"weight": "staged.weight"}
         return MergeRule(TRUST, weight, weight, "staged.weight = stored.weight")
     if table_name == "items":
-        return _item_rule()
+        return _item_rule(started)
     latest = f"CASE WHEN stored.timestamp > {started} THEN stored.timestamp ELSE {started} END"
     return MergeRule(
         RATINGS,
@@ -42,7 +43,7 @@ def merge_rule(table_name: str, started: int, now: str) -> MergeRule:
     )
 
 
-def _item_rule() -> MergeRule:
+def _item_rule(started: int) -> MergeRule:
     """NULL in `staged` is an omitted field, and an empty title is none."""
     return MergeRule(
         ITEMS,
@@ -50,6 +51,10 @@ def _item_rule() -> MergeRule:
             "title": "NULLIF(staged.title, '')",
             "categories": "COALESCE(staged.categories, '')",
             "available": "COALESCE(staged.available, TRUE)",
+            "description": "NULL",
+            "created_at": "NULL",
+            "described_at": str(started),
+            "attributes": "'{}'",
         },
         replaced={
             "title": "NULLIF(COALESCE(staged.title, stored.title), '')",

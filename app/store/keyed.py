@@ -5,12 +5,10 @@ from functools import cache
 from typing import Any
 
 from pydantic_core import to_json
-from sqlalchemy import Connection, Table
+from sqlalchemy import Column, Connection, Table
 
+from app.records.spec import Key, Values
 from app.store.database import on_postgres
-
-Key = tuple[str, ...]
-Values = tuple[Any, ...]  # the columns after the key
 
 _POSTGRES_TYPES = {str: "text", float: "float8", int: "bigint", bool: "boolean"}
 
@@ -32,25 +30,30 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Values]) -> None
         connection.exec_driver_sql(_upsert_sql(table, False), list(rows))
 
 
+def _cell(array: str, at: int, column: Column[Any]) -> str:
+    return f"({array} ->> {at})::{_POSTGRES_TYPES[column.type.python_type]}"
+
+
 @cache
 def _fetch_sql(table: Table, postgres: bool) -> str:
-    keys = enumerate(table.primary_key.columns.keys())
+    keys = list(enumerate(table.primary_key))
     if postgres:
-        match = " AND ".join(f"{name} = wanted ->> {at}" for at, name in keys)
+        match = " AND ".join(f'"{key.name}" = {_cell("wanted", at, key)}' for at, key in keys)
         # LIMIT keeps this one index probe a key, whatever the planner believes of the table.
         return (
             "SELECT found.* FROM jsonb_array_elements(%s::jsonb) AS wanted, "
             f"LATERAL (SELECT * FROM {table.name} WHERE {match} LIMIT 1) AS found"
         )
-    match = " AND ".join(f"{name} = json_extract(wanted.value, '$[{at}]')" for at, name in keys)
+    match = " AND ".join(
+        f"found.{key.name} = json_extract(wanted.value, '$[{at}]')" for at, key in keys
+    )
     return f"SELECT found.* FROM json_each(?) AS wanted CROSS JOIN {table.name} AS found ON {match}"
 
 
 @cache
 def _upsert_sql(table: Table, postgres: bool) -> str:
     if postgres:
-        kinds = (_POSTGRES_TYPES[column.type.python_type] for column in table.columns)
-        cells = ", ".join(f"(given ->> {at})::{kind}" for at, kind in enumerate(kinds))
+        cells = ", ".join(_cell("given", at, column) for at, column in enumerate(table.columns))
         source = f"SELECT {cells} FROM jsonb_array_elements(%s::jsonb) AS given"
     else:
         source = f"VALUES ({', '.join('?' * len(table.columns))})"

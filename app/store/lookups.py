@@ -1,40 +1,70 @@
 """Reading back what one user or item has stored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, Table, literal, select
+from sqlalchemy import Connection, Row, func, literal, select, tuple_
 
 from app.data.live import History
-from app.store.tables import items, ratings
-from app.store.upserts import DISMISSALS, RATINGS, TRUST
+from app.records import EVENTS, ITEMS, RATINGS, USER_RECORDS, Record
+from app.records.items import undescribed
+from app.records.spec import Key
+from app.store.tables import dismissals, events, items, merges, ratings, table_of, trust
+
+type Rows = Sequence[Row[*tuple[Any, ...]]]
 
 
 def read_page(
-    connection: Connection, table: Table, user_id: str, after: str | None, count: int
-) -> Sequence[Row[*tuple[Any, ...]]]:
-    """The user's rows in order of their second id, without the first."""
-    owner, other, *rest = table.columns
-    query = select(other, *rest).where(owner == user_id).order_by(other).limit(count)
-    return connection.execute(query if after is None else query.where(other > after)).all()
+    connection: Connection, record: Record, user_id: str, after: Key | None, count: int
+) -> Rows:
+    """The user's rows in order of their keys. `after` is a key without the user."""
+    table = table_of(record)
+    owner, *rest = table.primary_key
+    query = select(table).where(owner == user_id).order_by(*rest).limit(count)
+    return connection.execute(query if after is None else query.where(tuple_(*rest) > after)).all()
+
+
+def read_naming(connection: Connection, user_id: str) -> Iterator[tuple[Record, str, Rows]]:
+    """Every row that names the user, by kind of record and the column in which it does."""
+    for record in USER_RECORDS:
+        table = table_of(record)
+        for name in record.naming("user"):
+            query = select(table).where(table.c[name] == user_id).order_by(*table.primary_key)
+            if rows := connection.execute(query).all():
+                yield record, name, rows
+
+
+def read_former_ids(connection: Connection, user_id: str) -> Sequence[str]:
+    query = select(merges.c.from_user_id).filter_by(user_id=user_id)
+    return connection.scalars(query.order_by(merges.c.from_user_id)).all()
 
 
 def read_history(connection: Connection, user_id: str) -> History:
     return [
-        target.change(tuple(row[:2]), tuple(row[2:]))
-        for target in (RATINGS, TRUST, DISMISSALS)
-        for row in connection.execute(select(target.table).where(target.table.c[0] == user_id))
+        record.change(row[: len(record.key)], row[len(record.key) :])
+        for record in USER_RECORDS
+        for row in connection.execute(select(table_of(record)).filter_by(**{record.ids[0]: user_id}))
     ]
 
 
-def has_ratings(connection: Connection) -> bool:
-    return connection.execute(select(ratings.c.rating).limit(1)).first() is not None
+def has_feedback(connection: Connection) -> bool:
+    """Whether there is a rating or an event to learn from."""
+    return any(connection.scalar(select(table.c.user_id).limit(1)) for table in (ratings, events))
 
 
-def read_item(connection: Connection, item_id: str) -> tuple[str | None, str, bool] | None:
-    """Title, categories and availability. An item exists once it is described or rated."""
-    row = connection.execute(select(items).where(items.c.item_id == item_id)).first()
-    if row:
-        return row.title, row.categories, row.available
-    rated = connection.scalar(select(literal(1)).where(ratings.c.item_id == item_id).limit(1))
-    return (None, "", True) if rated else None
+def read_item(connection: Connection, item_id: str) -> dict[str, Any] | None:
+    """As the change log has it, but with `created_at` filled in.
+
+    An item exists once it is described, rated or met in an event, and by default dates from then.
+    """
+    row = connection.execute(select(items).filter_by(item_id=item_id)).first()
+    if row and row.created_at is not None:
+        described: dict[str, Any] = ITEMS.logged(row[1:])
+        return described
+    seen = [row.described_at] if row else []
+    for table in map(table_of, (RATINGS, EVENTS)):
+        first = connection.scalar(select(func.min(table.c.timestamp)).filter_by(item_id=item_id))
+        seen += [] if first is None else [first]
+    if not seen:
+        return None
+    return {**ITEMS.logged(row[1:] if row else undescribed(min(seen))), "created_at": min(seen)}

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, Select, literal, select
 from app.data.snapshot import Chunks, Snapshot, build_snapshot
 from app.store.database import Database
 from app.store.state import read_state
-from app.store.tables import dismissals, items, ratings, trust
-from app.store.upserts import split_categories
+from app.store.tables import blocks, events, dismissals, items, ratings, trust
+from app.records import ITEMS
 
 # Small enough that a service which reloads in a thread goes on answering.
 CHUNK_ROWS = 2000
@@ -25,23 +25,15 @@ def read_snapshot(
     """The known ids keep their rows, so that a model trained on them still applies."""
     with database.reading() as connection:
         now = read_state(connection)
-        described = [
-            (
-                item_id,
-                {
-                    "title": title,
-                    "categories": split_categories(categories),
-                    "available": available,
-                },
-            )
-            for item_id, title, categories, available in connection.execute(select(items))
-        ]
+        described = [(row[0], ITEMS.logged(row[1:])) for row in connection.execute(select(items))]
         return build_snapshot(
             now.scale,
             _chunks(connection, select(ratings)),
             _chunks(connection, select(trust)),
-            _chunks(connection, select(dismissals, literal(1))),
+            _chunks(connection, select(dismissals)),
             described,
+            events=_chunks(connection, select(events)),
+            blocks=_chunks(connection, select(blocks)),
             known_users=known_users,
             known_items=known_items,
             known_categories=known_categories,

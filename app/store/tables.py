@@ -1,4 +1,4 @@
-"""The schema. Times are epoch seconds by the database's clock, except a rating's own."""
+"""The schema. Times are epoch seconds by the database's clock, except the records' own."""
 
 from sqlalchemy import (
     JSON,
@@ -14,50 +14,61 @@ from sqlalchemy import (
     text,
 )
 
-SCHEMA_REVISION = "0001"
+from app.records import BLOCKS, DISMISSALS, EVENTS, ITEMS, RATINGS, TRUST, Record
+
+SCHEMA_REVISION = "0002"
 
 # Byte order is faster to index than a locale's, and is what SQLite uses.
 ID = Text().with_variant(Text(collation="C"), "postgresql")
 
 metadata = MetaData()
 
-ratings = Table(
-    "ratings",
+
+def _declare(record: Record, *indexes: Index) -> Table:
+    types = {str: Text, float: Double, int: BigInteger, bool: Boolean}
+    key = (
+        Column(one.name, ID if one.type is str else types[one.type], primary_key=True)
+        for one in record.key
+    )
+    values = (Column(one.name, types[one.type], nullable=one.nullable) for one in record.values)
+    return Table(record.name, metadata, *key, *values, *indexes, sqlite_with_rowid=False)
+
+
+def table_of(record: Record) -> Table:
+    return metadata.tables[record.name]
+
+
+ratings = _declare(RATINGS, Index("ratings_by_item", "item_id"))
+events = _declare(EVENTS, Index("events_by_item", "item_id", "timestamp"))
+trust = _declare(TRUST, Index("trust_by_trustee", "trustee_id"))
+blocks = _declare(BLOCKS, Index("blocks_by_blocked", "blocked_id"))
+dismissals = _declare(DISMISSALS, Index("dismissals_by_item", "item_id"))
+items = _declare(ITEMS)
+
+event_types = Table(
+    "event_types",
+    metadata,
+    Column("type", ID, primary_key=True),
+    Column("retiring", Boolean, nullable=False),  # its events are being deleted, and none is new
+)
+
+# Recent deletions, with times in microseconds.
+tombstones = Table(
+    "tombstones",
+    metadata,
+    Column("digest", BigInteger, primary_key=True, autoincrement=False),
+    Column("cutoff", BigInteger, nullable=False),  # a row that is no newer is a retry
+    Column("expires_at", BigInteger, nullable=False),
+    Index("tombstones_by_expiry", "expires_at"),
+)
+
+# Ids that were merged into a user's, and may still be in the change log or in an artifact.
+merges = Table(
+    "merges",
     metadata,
     Column("user_id", ID, primary_key=True),
-    Column("item_id", ID, primary_key=True),
-    Column("rating", Double, nullable=False),
-    Column("timestamp", BigInteger, nullable=False),  # microseconds since the epoch
-    Index("ratings_by_item", "item_id"),
-    sqlite_with_rowid=False,
-)
-
-trust = Table(
-    "trust",
-    metadata,
-    Column("truster_id", ID, primary_key=True),
-    Column("trustee_id", ID, primary_key=True),
-    Column("weight", Double, nullable=False),
-    Index("trust_by_trustee", "trustee_id"),
-    sqlite_with_rowid=False,
-)
-
-dismissals = Table(
-    "dismissals",
-    metadata,
-    Column("user_id", ID, primary_key=True),
-    Column("item_id", ID, primary_key=True),
-    Index("dismissals_by_item", "item_id"),
-    sqlite_with_rowid=False,
-)
-
-items = Table(
-    "items",
-    metadata,
-    Column("item_id", ID, primary_key=True),
-    Column("title", Text),
-    Column("categories", Text, nullable=False),  # distinct names, joined by bars
-    Column("available", Boolean, nullable=False),
+    Column("from_user_id", ID, primary_key=True),
+    Column("revision", BigInteger, nullable=False),
     sqlite_with_rowid=False,
 )
 

@@ -1,23 +1,25 @@
 """Committing users' writes, many to a transaction."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection
 
 from app.arrays import Scale
-from app.data.changes import Change, Kind
+from app.data.changes import Change
 from app.errors import InvalidInputError
+from app.records import EVENTS, RATINGS, Record
+from app.records.spec import Key, Row, Values
 from app.rules import now_microseconds, refuse_off_scale
-from app.store import keyed
-from app.store.changelog import Commit, record
-from app.store.database import Database, limit_lock_holding, read_clock
-from app.store.keyed import Key, Values
-from app.store.state import read_state
-from app.store.tables import dismissals, erasures, items, ratings, trust
-from app.store.upserts import DISMISSALS, RATINGS, Target
+from app.store import changelog, deletions, keyed, tombstones
+from app.store.changelog import Commit
+from app.store.database import Database, limit_lock_holding
+from app.store.event_types import admit_types, read_types
+from app.store.lookups import read_naming
+from app.store.state import State, read_state
+from app.store.tables import table_of
 
 # Only an import can hold a row while we hold the state. Giving way before Postgres looks for
 # deadlocks means that the import is never the one to be rolled back.
@@ -26,14 +28,14 @@ _GIVE_WAY = "SET LOCAL lock_timeout = '100ms'"
 
 @dataclass(frozen=True)
 class Upsert:
-    target: Target
-    rows: Sequence[Mapping[str, Any]]
+    record: Record
+    rows: Sequence[Row]
 
 
 @dataclass(frozen=True)
 class Delete:
-    target: Target
-    key: Key
+    record: Record
+    key: Key  # the ids at least
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,13 @@ class DeleteItem:
     item_id: str
 
 
-Write = Upsert | Delete | DeleteUser | DeleteItem
+@dataclass(frozen=True)
+class MergeUsers:
+    user_id: str
+    from_user_id: str
+
+
+type Write = Upsert | Delete | DeleteUser | DeleteItem | MergeUsers
 
 
 class Tally(NamedTuple):
@@ -54,85 +62,112 @@ class Tally(NamedTuple):
     ignored: int
 
 
-def commit_writes(
-    database: Database, writes: Sequence[Write]
-) -> tuple[list[Tally | InvalidInputError], Commit]:
+type Outcome = Tally | InvalidInputError
+
+
+def commit_writes(database: Database, writes: Sequence[Write]) -> tuple[list[Outcome], Commit]:
     """Apply the writes in order. One that is refused stores nothing and spares the others."""
-    outcomes: list[Tally | InvalidInputError] = []
+    outcomes: list[Outcome] = []
     made: list[Change] = []
     with database.writing() as connection:
         limit_lock_holding(connection)
         locked = read_state(connection, lock=True)
         if database.is_postgres:
             connection.exec_driver_sql(_GIVE_WAY)
-        for target, run in groupby(writes, lambda w: w.target if isinstance(w, Upsert) else None):
-            if target is not None:
+        for record, run in groupby(writes, lambda w: w.record if isinstance(w, Upsert) else None):
+            if record is None:
+                outcomes += [_apply(connection, write, locked, made) for write in run]
+            else:
                 batches = [write.rows for write in run if isinstance(write, Upsert)]
-                outcomes += _upsert(connection, target, batches, locked.scale, made)
-                continue
-            for write in run:
-                made += _delete(connection, write, locked.revision + 1)
-                outcomes.append(Tally(1, 0))
+                outcomes += _upsert(connection, record, batches, locked.scale, made)
         if not made:
             return outcomes, Commit(locked.revision, locked.written, [])
-        return outcomes, record(connection, locked, made)
+        return outcomes, changelog.record(connection, locked, made)
 
 
 def _upsert(
     connection: Connection,
-    target: Target,
-    batches: Sequence[Sequence[Mapping[str, Any]]],
+    record: Record,
+    batches: Sequence[Sequence[Row]],
     scale: Scale,
     made: list[Change],
-) -> list[Tally | InvalidInputError]:
-    names = target.table.primary_key.columns.keys()
-    keys = [[tuple(map(row.__getitem__, names)) for row in rows] for rows in batches]
-    stored = keyed.fetch(connection, target.table, {key for some in keys for key in some})
-    changed: dict[Key, Values] = {}
-    outcomes: list[Tally | InvalidInputError] = []
+) -> list[Outcome]:
+    refusals = _refusals(connection, record, batches, scale)
+    taken = [() if refusal else rows for rows, refusal in zip(batches, refusals, strict=True)]
     now = now_microseconds()
-    for rows, row_keys in zip(batches, keys, strict=True):
-        if target is RATINGS and (refusal := refuse_off_scale(rows, scale)):
-            outcomes.append(refusal)
-            continue
-        ignored = 0
-        for row, key in zip(rows, row_keys, strict=True):
-            before = stored.get(key)
-            after = target.merge(row, before, now)
-            if after is None:
-                ignored += 1
-            elif after != before:
-                stored[key] = changed[key] = after
-        outcomes.append(Tally(len(rows) - ignored, ignored))
-    keyed.upsert(connection, target.table, [key + values for key, values in changed.items()])
-    made += (target.change(key, values) for key, values in changed.items())
-    return outcomes
+    if tombstones.any_standing(connection, now):
+        taken = tombstones.drop_retries(connection, record, taken, now)
+    accepted = iter(_merge(connection, record, [row for rows in taken for row in rows], now, made))
+    counts = [sum(next(accepted) for _ in rows) for rows in taken]
+    return [
+        refusal or Tally(count, len(rows) - count)
+        for rows, refusal, count in zip(batches, refusals, counts, strict=True)
+    ]
 
 
-def _delete(connection: Connection, write: Write, revision: int) -> Iterator[Change]:
+def _refusals(
+    connection: Connection, record: Record, batches: Sequence[Sequence[Row]], scale: Scale
+) -> list[InvalidInputError | None]:
+    """By the rules that depend on what is stored."""
+    if record is RATINGS:
+        return [refuse_off_scale(rows, scale) for rows in batches]
+    refusals: list[InvalidInputError | None] = [None] * len(batches)
+    if record is EVENTS:
+        known = read_types(connection)
+        for at, rows in enumerate(batches):
+            try:
+                admit_types(connection, (row["type"] for row in rows), known)
+            except InvalidInputError as refusal:
+                refusals[at] = refusal
+    return refusals
+
+
+def _merge(
+    connection: Connection, record: Record, rows: Sequence[Row], now: int, made: list[Change]
+) -> list[bool]:
+    """Stores the rows by the record's merge rule. Returns which of them were not outdated."""
+    table, keys = table_of(record), record.keys_of(rows, now)
+    stored = keyed.fetch(connection, table, set(keys))
+    changed: dict[Key, Values] = {}
+    accepted = []
+    for row, key in zip(rows, keys, strict=True):
+        before = stored.get(key)
+        after = record.merge(row, before, now)
+        accepted.append(after is not None)
+        if after is not None and after != before:
+            stored[key] = changed[key] = after
+    keyed.upsert(connection, table, [key + values for key, values in changed.items()])
+    made += (record.change(key, values) for key, values in changed.items())
+    return accepted
+
+
+def _apply(connection: Connection, write: Write, locked: State, made: list[Change]) -> Tally:
+    revision, now = locked.revision + 1, now_microseconds()
     match write:
-        case Delete(target, key):
-            same = (
-                column == part for column, part in zip(target.table.primary_key, key, strict=True)
-            )
-            if connection.execute(delete(target.table).where(*same)).rowcount:
-                yield target.change(key, None)
+        case Delete(record, key):
+            made += deletions.delete_rows(connection, record, key, now)
         case DeleteUser(user_id):
-            for column in (
-                ratings.c.user_id,
-                trust.c.truster_id,
-                trust.c.trustee_id,
-                dismissals.c.user_id,
-            ):
-                connection.execute(delete(column.table).where(column == user_id))
-            # Also when nothing was stored: old artifacts may hold what was deleted row by row.
-            asked_at = read_clock(connection)
-            keyed.upsert(connection, erasures, [(user_id, revision, asked_at)])
-            yield (Kind.USER_DELETED, user_id, "", None)
+            made += deletions.erase_user(connection, user_id, revision, now)
         case DeleteItem(item_id):
-            for column in (ratings.c.item_id, items.c.item_id):
-                connection.execute(delete(column.table).where(column == item_id))
-            dismissed = delete(dismissals).where(dismissals.c.item_id == item_id)
-            for user_id in connection.scalars(dismissed.returning(dismissals.c.user_id)).all():
-                yield DISMISSALS.change((user_id, item_id), None)
-            yield (Kind.ITEM_DELETED, item_id, "", None)
+            made += deletions.delete_item(connection, item_id, now)
+        case MergeUsers():
+            return _merge_users(connection, write, revision, now, made)
+    return Tally(1, 0)
+
+
+def _merge_users(
+    connection: Connection, write: MergeUsers, revision: int, now: int, made: list[Change]
+) -> Tally:
+    """As if the site had sent each of the one user's records again under the other's id."""
+    found = list(read_naming(connection, write.from_user_id))
+    if not found:
+        return Tally(0, 0)
+    made += deletions.retire_user(connection, write.from_user_id, write.user_id, revision)
+    moved = total = 0
+    for record, column, rows in found:
+        renamed = [record.shown(row) | {column: write.user_id} for row in rows]
+        others = [name for name in record.naming("user") if name != column]
+        kept = [row for row in renamed if all(row[name] != write.user_id for name in others)]
+        moved += sum(_merge(connection, record, kept, now, made))
+        total += len(rows)
+    return Tally(moved, total - moved)

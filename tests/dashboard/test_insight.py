@@ -7,8 +7,8 @@ import pytest
 
 from app.arrays import Scale
 from app.dashboard.census import rating_histogram
+from app.records import RATINGS as RATINGS_TABLE
 from app.store.insight import read_ratings
-from app.store.upserts import RATINGS as RATINGS_TABLE
 from app.store.writes import Upsert, commit_writes
 from tests.dashboard.community import EDGES, ODD_ITEM, ODD_USER, RATINGS, SCRIPT_TITLE
 

@@ -10,11 +10,11 @@ from app import rules
 from app.data.changes import Kind
 from app.errors import ConflictError
 from app.files import read_snapshot_from_files
+from app.records import ITEMS, RATINGS, TRUST
 from app.store import bulk_import, tables
 from app.store.changelog import read_commits
 from app.store.snapshot import read_snapshot
 from app.store.state import read_state, set_scale
-from app.store.upserts import ITEMS, RATINGS, TRUST
 from app.store.writes import Upsert, commit_writes
 
 CHOICES = {

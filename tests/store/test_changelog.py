@@ -1,8 +1,8 @@
+from app.records import RATINGS, TRUST
 from app.store import changelog
 from app.store.changelog import prune_log, read_commits
 from app.store.erasures import read_due, scrub_log
 from app.store.state import read_state
-from app.store.upserts import RATINGS, TRUST
 from app.store.writes import DeleteUser, Upsert, commit_writes
 
 

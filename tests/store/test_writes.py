@@ -6,11 +6,11 @@ import pytest
 from sqlalchemy import select
 
 from app.errors import InvalidInputError
+from app.records import DISMISSALS, ITEMS, RATINGS, TRUST
 from app.store import tables
 from app.store.changelog import read_commits
 from app.store.snapshot import read_snapshot
 from app.store.state import read_state, set_scale
-from app.store.upserts import DISMISSALS, ITEMS, RATINGS, TRUST
 from app.store.writes import Delete, DeleteItem, DeleteUser, Upsert, commit_writes
 
 
@@ -79,7 +79,7 @@ def test_omitted_item_fields_keep_their_values(database):
     write(database, ITEMS, {"item_id": "i", "title": "Tide", "categories": ["b", "a", "b"]})
     write(database, ITEMS, {"item_id": "i", "available": False})
     write(database, ITEMS, {"item_id": "i", "title": "Tides"})
-    assert stored(database, tables.items) == [("i", "Tides", "b|a", False)]
+    assert stored(database, tables.items)[0][:4] == ("i", "Tides", "b|a", False)
 
 
 def test_deleting_a_user_or_an_item_takes_all_that_names_it(database):
@@ -115,4 +115,4 @@ def test_overlapping_batches_leave_a_log_that_replays_to_the_table(database):
         commits = read_commits(connection, 0, read_state(connection), 10_000)
     assert [commit.revision for commit in commits] == list(range(1, 41))
     replayed = {(a, b): value for commit in commits for _, a, b, value in commit.changes}
-    assert replayed == {row[:2]: row[2] for row in stored(database, tables.ratings)}
+    assert replayed == {row[:2]: list(row[2:]) for row in stored(database, tables.ratings)}

@@ -1,6 +1,6 @@
 """A small synthetic community, as the API takes it."""
 
-from app.store.upserts import ITEMS, RATINGS, TRUST
+from app.records import ITEMS, RATINGS, TRUST
 from app.store.writes import Upsert, commit_writes
 from app.synthetic import GROUP_COUNT, generate
 

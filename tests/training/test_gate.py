@@ -3,10 +3,10 @@
 import pytest
 
 from app.artifacts.store import ArtifactStore
+from app.records import RATINGS
 from app.store.jobs import claim_job, queue_job, read_job
 from app.store.lease import take_lease
 from app.store.registry import read_active
-from app.store.upserts import RATINGS
 from app.store.writes import Upsert, commit_writes
 from app.synthetic import generate
 from trainer.jobs.job import Progress, run_job

@@ -10,7 +10,7 @@ from app.store.database import Database, read_clock
 from app.store.erasures import read_due
 from app.store.jobs import add_job, prune_jobs, read_jobs
 from app.store.lease import require_lease
-from app.store.lookups import has_ratings
+from app.store.lookups import has_feedback
 from app.store.registry import ModelRecord, prune_models, read_models, read_report
 from app.store.state import read_state
 from trainer.jobs.erasure import erase
@@ -82,7 +82,7 @@ class Upkeep:
     def _look(self) -> Situation:
         with self._database.reading() as connection:
             now = read_clock(connection)
-            written, rated = read_state(connection).written, has_ratings(connection)
+            written, rated = read_state(connection).written, has_feedback(connection)
             jobs, models = read_jobs(connection), read_models(connection)
             sizes = read_report(connection, models[0].version)["trained_on"] if models else {}
         if written != self._last_write[0]:

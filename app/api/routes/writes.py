@@ -1,25 +1,21 @@
-"""Storing and deleting ratings, trust, items and dismissals."""
+"""Storing and deleting each kind of record, and whole users and items."""
 
-from typing import Annotated, Any
+from functools import cache
+from typing import Annotated, Any, TypedDict
 
-from fastapi import Body, Request
-from pydantic import Field
-from typing_extensions import TypedDict
+from fastapi import Body, Query, Request
+from pydantic import Field, create_model, with_config
 
 from app.api.access import ADMIN, SITE, keyed_router
 from app.api.schemas import MANY, PathId, one_or_many
 from app.api.service import Service, service_of
-from app.rules import EdgeToAnother, Item, Name, Pair, Rating
-from app.store.upserts import DISMISSALS, ITEMS, RATINGS, TRUST
-from app.store.writes import Delete, DeleteItem, DeleteUser, Upsert, Write
+from app.errors import InvalidInputError
+from app.records import RECORDS, USER_RECORDS, Record
+from app.rules import Id, Name
+from app.store.writes import Delete, DeleteItem, DeleteUser, MergeUsers, Upsert, Write
 
 router = keyed_router(SITE, "Writes")
 admin_router = keyed_router(ADMIN, "Erasure")
-
-Ratings = Annotated[list[Rating], MANY, one_or_many(Rating)]
-Edges = Annotated[list[EdgeToAnother], MANY, one_or_many(EdgeToAnother)]
-Items = Annotated[list[Item], MANY, one_or_many(Item)]
-Pairs = Annotated[list[Pair], MANY, one_or_many(Pair)]
 
 
 class Deleted(TypedDict):
@@ -28,70 +24,74 @@ class Deleted(TypedDict):
 
 class Receipt(Deleted):
     accepted: int
-    ignored: Annotated[int, Field(description="Rows older than what was stored.")]
+    ignored: Annotated[int, Field(description="Rows older than what was stored or deleted.")]
 
 
-def _example(**row: object) -> Any:
-    return Body(examples=[row, [row]])
+@with_config(extra="forbid")
+class Merge(TypedDict):
+    from_user_id: Id
 
 
-@router.post("/ratings")
-async def add_ratings(
-    request: Request, rows: Annotated[Ratings, _example(user_id="42", item_id="7", rating=4)]
-) -> Receipt:
-    """Stores one rating or an array, whole or not at all. Of two timestamps the newer wins."""
-    return await store(service_of(request), Upsert(RATINGS, rows))
+@cache
+def batch_of(record: Record) -> Any:
+    """The type of a body that holds one such record, or an array."""
+    return Annotated[list[record.row], MANY, one_or_many(record.row)]  # type: ignore[name-defined]
 
 
-@router.post("/trust")
-async def add_trust(
-    request: Request, rows: Annotated[Edges, _example(truster_id="42", trustee_id="43", weight=1)]
-) -> Receipt:
-    """Stores that one user trusts or follows another."""
-    return await store(service_of(request), Upsert(TRUST, rows))
+def _add_post_route(record: Record) -> None:
+    body = Annotated[batch_of(record), Body(examples=[record.example, [record.example]])]  # type: ignore[valid-type]
+
+    async def add(request: Request, rows: body) -> Receipt:
+        return await store(service_of(request), Upsert(record, rows))
+
+    description = f"{record.summary} Takes one or an array, whole or not at all."
+    router.post(f"/{record.name}", name=f"add_{record.name}", description=description)(add)
 
 
-@router.post("/items")
-async def describe_items(
+def _add_delete_route(record: Record) -> None:
+    fields: dict[str, Any] = {
+        column.name: Name if column.refers else (Name | None, None)
+        for column in record.key
+        if not column.is_time
+    }
+    # A mistyped `type` that was ignored would delete more than was asked.
+    query = create_model(f"Delete_{record.name}", __config__={"extra": "forbid"}, **fields)
+
+    async def remove(request: Request, key: Annotated[query, Query()]) -> Deleted:  # type: ignore[valid-type]
+        given = tuple(part for part in dict(key).values() if part is not None)
+        return await _delete(request, Delete(record, given))
+
+    description = "Deletes what matches. It is no error if nothing does."
+    router.delete(f"/{record.name}", name=f"delete_{record.name}", description=description)(remove)
+
+
+for _record in RECORDS.values():
+    _add_post_route(_record)
+for _record in USER_RECORDS:
+    _add_delete_route(_record)
+
+
+@router.post("/users/{user_id}/merge")
+async def merge_users(
     request: Request,
-    rows: Annotated[Items, _example(item_id="7", title="Salt and Tide", categories=["Drama"])],
+    user_id: PathId,
+    body: Annotated[Merge, Body(examples=[{"from_user_id": "guest-9"}])],
 ) -> Receipt:
-    """Describes items. A field that is left out keeps its value."""
-    return await store(service_of(request), Upsert(ITEMS, rows))
-
-
-@router.post("/dismissals")
-async def dismiss(
-    request: Request, rows: Annotated[Pairs, _example(user_id="42", item_id="8")]
-) -> Receipt:
-    """Keeps an item that was seen or is unwanted out of a user's lists."""
-    return await store(service_of(request), Upsert(DISMISSALS, rows))
-
-
-@router.delete("/ratings")
-async def delete_rating(request: Request, user_id: Name, item_id: Name) -> Deleted:
-    return await _delete(request, Delete(RATINGS, (user_id, item_id)))
-
-
-@router.delete("/trust")
-async def delete_trust(request: Request, truster_id: Name, trustee_id: Name) -> Deleted:
-    return await _delete(request, Delete(TRUST, (truster_id, trustee_id)))
-
-
-@router.delete("/dismissals")
-async def delete_dismissal(request: Request, user_id: Name, item_id: Name) -> Deleted:
-    return await _delete(request, Delete(DISMISSALS, (user_id, item_id)))
+    """Moves every record of `from_user_id` to this user, as when a guest signs in."""
+    if body["from_user_id"] == user_id:
+        raise InvalidInputError("from_user_id: must differ from the user in the path")
+    return await store(service_of(request), MergeUsers(user_id, body["from_user_id"]))
 
 
 @admin_router.delete("/users/{user_id}")
 async def delete_user(request: Request, user_id: PathId) -> Deleted:
-    """Deletes the user's ratings, dismissals and edges in both directions, and all traces."""
+    """Deletes every record that names the user, and then all traces."""
     return await _delete(request, DeleteUser(user_id))
 
 
 @admin_router.delete("/items/{item_id}")
 async def delete_item(request: Request, item_id: PathId) -> Deleted:
-    """Deletes the item with its ratings. To keep those, set `available` to false instead."""
+    """Deletes the item with its ratings and events. To keep those, set `available` to false."""
     return await _delete(request, DeleteItem(item_id))
 
 
