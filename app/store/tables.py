@@ -1,5 +1,7 @@
 """The schema. Times are epoch seconds by the database's clock, except the records' own."""
 
+from typing import Any
+
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -25,7 +27,7 @@ metadata = MetaData()
 
 
 def _declare(record: Record, *indexes: Index) -> Table:
-    types = {str: Text, float: Double, int: BigInteger, bool: Boolean}
+    types: dict[type, Any] = {str: Text, float: Double, int: BigInteger, bool: Boolean}
     key = (
         Column(one.name, ID if one.type is str else types[one.type], primary_key=True)
         for one in record.key

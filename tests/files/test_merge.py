@@ -28,9 +28,9 @@ CHOICES = {
     },
 }
 RULES = {
-    "ratings": (RATINGS, rules.Rating),
-    "trust": (TRUST, rules.Edge),
-    "items": (ITEMS, rules.Item),
+    "ratings": (RATINGS, RATINGS.row),
+    "trust": (TRUST, TRUST.row),
+    "items": (ITEMS, ITEMS.row),
 }
 
 

@@ -11,6 +11,7 @@ from app.arrays import Scale
 from app.errors import InvalidInputError
 from app.files import source
 from app.files.times import Times
+from app.records import ITEMS, RATINGS, TRUST
 
 AFTERNOON = rules.to_microseconds(datetime(2024, 1, 31, 15, 30))
 TIMESTAMP = TypeAdapter(rules.Timestamp)
@@ -85,9 +86,9 @@ def test_times_agree_with_http(value):
 
 SOON = (datetime.now(UTC) + timedelta(seconds=200)).isoformat()
 BASES = {
-    "ratings": (rules.Rating, {"user_id": "u", "item_id": "i", "rating": 3}),
-    "trust": (rules.Edge, {"truster_id": "u", "trustee_id": "v"}),
-    "items": (rules.Item, {"item_id": "i"}),
+    "ratings": (RATINGS.row, {"user_id": "u", "item_id": "i", "rating": 3}),
+    "trust": (TRUST.row, {"truster_id": "u", "trustee_id": "v"}),
+    "items": (ITEMS.row, {"item_id": "i"}),
 }
 
 

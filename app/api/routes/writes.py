@@ -39,9 +39,9 @@ def batch_of(record: Record) -> Any:
 
 
 def _add_post_route(record: Record) -> None:
-    body = Annotated[batch_of(record), Body(examples=[record.example, [record.example]])]  # type: ignore[valid-type]
+    body = Annotated[batch_of(record), Body(examples=[record.example, [record.example]])]
 
-    async def add(request: Request, rows: body) -> Receipt:
+    async def add(request: Request, rows: body) -> Receipt:  # type: ignore[valid-type]
         return await store(service_of(request), Upsert(record, rows))
 
     description = f"{record.summary} Takes one or an array, whole or not at all."
@@ -57,7 +57,7 @@ def _add_delete_route(record: Record) -> None:
     # A mistyped `type` that was ignored would delete more than was asked.
     query = create_model(f"Delete_{record.name}", __config__={"extra": "forbid"}, **fields)
 
-    async def remove(request: Request, key: Annotated[query, Query()]) -> Deleted:  # type: ignore[valid-type]
+    async def remove(request: Request, key: Annotated[query, Query()]) -> Deleted:
         given = tuple(part for part in dict(key).values() if part is not None)
         return await _delete(request, Delete(record, given))
 
