@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, literal, select, tuple_
+from sqlalchemy import Connection, Row, func, select, tuple_
 
 from app.data.live import History
 from app.records import EVENTS, ITEMS, RATINGS, USER_RECORDS, Record
 from app.records.items import undescribed
 from app.records.spec import Key
-from app.store.tables import dismissals, events, items, merges, ratings, table_of, trust
+from app.store.tables import events, items, merges, ratings, table_of
 
 type Rows = Sequence[Row[*tuple[Any, ...]]]
 
@@ -43,7 +43,9 @@ def read_history(connection: Connection, user_id: str) -> History:
     return [
         record.change(row[: len(record.key)], row[len(record.key) :])
         for record in USER_RECORDS
-        for row in connection.execute(select(table_of(record)).filter_by(**{record.ids[0]: user_id}))
+        for row in connection.execute(
+            select(table_of(record)).filter_by(**{record.ids[0]: user_id})
+        )
     ]
 
 

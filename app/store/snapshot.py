@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Select, literal, select
+from sqlalchemy import Connection, Select, select
 
 from app.data.snapshot import Chunks, Snapshot, build_snapshot
+from app.records import ITEMS
 from app.store.database import Database
 from app.store.state import read_state
-from app.store.tables import blocks, events, dismissals, items, ratings, trust
-from app.records import ITEMS
+from app.store.tables import blocks, dismissals, events, items, ratings, trust
 
 # Small enough that a service which reloads in a thread goes on answering.
 CHUNK_ROWS = 2000

@@ -14,11 +14,11 @@ import psycopg
 import pytest
 
 from app.errors import ConflictError, InvalidInputError, UnavailableError
+from app.records import RATINGS
 from app.settings import Settings
 from app.store.lookups import read_history
 from app.store.schema import open_database
 from app.store.state import read_state
-from app.store.upserts import RATINGS
 from app.store.writes import Upsert, commit_writes
 from tests.support.needs import require
 from tests.support.postgres import execute, free_port, set_default

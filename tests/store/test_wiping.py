@@ -2,11 +2,11 @@ import random
 
 import pytest
 
+from app.records import RATINGS
 from app.settings import Settings
 from app.store.erasures import read_due, scrub_log
 from app.store.schema import open_database
 from app.store.state import read_state
-from app.store.upserts import RATINGS
 from app.store.wiping import Wiper
 from app.store.writes import DeleteUser, Upsert, commit_writes
 

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import pytest
 
 from app.api.meters import exposition
+from app.records import RATINGS
 from app.serving.tailer import LogTailer
 from app.store.jobs import JobStoppedError, queue_job, read_job
 from app.store.registry import activate, unpin
-from app.store.upserts import RATINGS
 from app.store.writes import Upsert, commit_writes
 from tests.support import community
 from tests.support.trainer import Trainer
