@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 RESTART_PAUSE_SECONDS = 2
 STOP_WAIT_SECONDS = 5
@@ -55,6 +56,41 @@ def supervised_trainer(on_death: Callable[[int], None]) -> Iterator[None]:
     finally:
         stopping.set()
         supervisor.join()
+
+
+class _Terminated(BaseException):
+    pass
+
+
+@contextmanager
+def until_terminated() -> Iterator[None]:
+    """SIGTERM unwinds the block, quietly and once, so that no clean-up is cut short."""
+    armed, report_unraisable = True, sys.unraisablehook
+
+    def unwind(*_: object) -> None:
+        nonlocal armed
+        if armed:
+            armed = False
+            raise _Terminated
+
+    def signal_again(unraisable: Any) -> None:
+        """Python drops an exception that is raised in a finaliser or in a callback from C."""
+        nonlocal armed
+        if unraisable.exc_type is _Terminated:
+            threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGTERM)).start()
+            armed = True
+        else:
+            report_unraisable(unraisable)
+
+    sys.unraisablehook = signal_again
+    signal.signal(signal.SIGTERM, unwind)
+    try:
+        yield
+    except BaseException:
+        if armed:  # else it is ours, though an import or a compiler may have wrapped it
+            raise
+    finally:
+        armed = False
 
 
 def terminate_after(wait_for_parent: Callable[[], object]) -> None:

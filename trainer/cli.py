@@ -2,12 +2,18 @@
 
 import os
 import signal
-import sys
 
 import click
 
+from app.children import terminate_after, until_terminated
 from app.cli.terminal import Commands
-from app.settings import load_settings
+lazy from app.logs import configure_logs
+lazy from app.settings import load_settings
+lazy from app.store.database import Database
+lazy from app.store.lease import trainer_is_alive
+lazy from app.store.urls import database_url
+lazy from trainer.jobs.process import Trainer
+lazy from trainer.workers import hold_libraries_to_quota
 
 CHILD_NICENESS = 5  # beside a service, requests come first
 
@@ -30,29 +36,21 @@ def main() -> None:
 @click.option("--jobs-only", is_flag=True, hidden=True, help="Queue no job, and keep quiet.")
 def run(child: bool, jobs_only: bool) -> None:
     """Take jobs from the database, retrain when due, and erase and prune."""
-    from app.children import terminate_after
-    from app.logs import configure_logs
-
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    if child:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
-        terminate_after(lambda: os.read(0, 1))
-        os.nice(0 if jobs_only else CHILD_NICENESS)
-    settings = load_settings()
-    configure_logs("critical" if jobs_only else settings.log_level)
-
-    from trainer.jobs.process import Trainer
-
-    Trainer(settings, jobs_only=jobs_only).run()
+    with until_terminated():
+        if child:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
+            terminate_after(lambda: os.read(0, 1))
+            os.nice(0 if jobs_only else CHILD_NICENESS)
+        settings = load_settings()
+        configure_logs("critical" if jobs_only else settings.log_level)
+        trainer = Trainer(settings, jobs_only=jobs_only)
+        hold_libraries_to_quota()
+        trainer.run()
 
 
 @click.command()
 def health() -> None:
     """Succeed if some trainer is at work on this database."""
-    from app.store.database import Database
-    from app.store.lease import trainer_is_alive
-    from app.store.urls import database_url
-
     with Database(database_url(load_settings())).reading() as connection:
         if not trainer_is_alive(connection):
             raise click.ClickException("No trainer holds the lease.")

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from app.arrays import Csr
 from app.errors import TrainingError
-from trainer.workers import Block, Result, Shards, Threads, Workers, rows_of, split_into_blocks
+from trainer.workers import Block, Shards, Threads, Workers, rows_of, split_into_blocks
 
 try:
     import dask
@@ -69,7 +69,7 @@ class _RemoteShards:
         self._cluster, self._blocks = cluster, blocks
         self._holdings: list[_Holding] = []
 
-    def map(
+    def map[Result](
         self,
         task: Callable[..., Result],
         per_row: Sequence[NDArray[Any]] = (),
@@ -95,7 +95,7 @@ class _RemoteShards:
             holdings.append(_Holding(address, blocks, remote))
         return holdings
 
-    def _run(
+    def _run[Result](
         self, task: Callable[..., Result], per_row: Sequence[NDArray[Any]], shared: Sequence[Any]
     ) -> list[Result]:
         client = self._cluster.client

@@ -4,18 +4,16 @@ Blocks depend on the data alone, so a result has the same bits on any number of 
 """
 
 import itertools
-import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from joblib import cpu_count
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from app.arrays import Csr
-
-Result = TypeVar("Result")
-Task = TypeVar("Task")
 
 BLOCK_COUNT_LIMIT = 64
 SMALLEST_BLOCK_COST = 40_000
@@ -29,7 +27,7 @@ class Block(NamedTuple):
 
 
 class Shards(Protocol):
-    def map(
+    def map[Result](
         self,
         task: Callable[..., Result],
         per_row: Sequence[NDArray[Any]] = (),
@@ -65,17 +63,22 @@ def rows_of(block: Block) -> slice:
     return slice(block.first_row, block.first_row + len(block.rows.starts) - 1)
 
 
+def hold_libraries_to_quota() -> None:
+    """BLAS and OpenMP start a thread for each of the host's cores, whatever a container may use."""
+    for library in ThreadpoolController().lib_controllers:
+        library.set_num_threads(min(library.num_threads, cpu_count()))
+
+
 class Threads:
     """Workers on this machine's cores. Kernels release the GIL."""
 
     def __init__(self, count: int | None = None) -> None:
-        usable = (
-            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        )
-        self.count = count or usable or 1
+        self.count: int = count or cpu_count()  # unlike os's, it knows a container's CPU quota
         self._pool = ThreadPoolExecutor(self.count)
 
-    def each(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
+    def each[Task, Result](
+        self, function: Callable[[Task], Result], tasks: Iterable[Task]
+    ) -> list[Result]:
         return list(self._pool.map(function, tasks))
 
     def shard(self, rows: Csr) -> Shards:
@@ -86,7 +89,7 @@ class _LocalShards(NamedTuple):
     threads: Threads
     blocks: list[Block]
 
-    def map(
+    def map[Result](
         self,
         task: Callable[..., Result],
         per_row: Sequence[NDArray[Any]] = (),

@@ -10,6 +10,7 @@ from itertools import product
 
 import click
 
+from app.children import until_terminated
 from app.cli.serve import check_port, run_service
 from app.cli.train import train_and_describe
 from app.keys import Keyring
@@ -38,12 +39,15 @@ _LAST_WORDS = (
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
 def demo(port: int) -> None:
     """Try it on a synthetic community, in a temporary folder."""
-
     check_port("127.0.0.1", port)
     # Neither the environment nor a .env file may point the demo at real data.
     for name in [name for name in os.environ if name.upper().startswith(PREFIX)]:
         del os.environ[name]
-    with tempfile.TemporaryDirectory(prefix="tastemaker-demo-") as folder, chdir(folder):
+    with (
+        until_terminated(),
+        tempfile.TemporaryDirectory(prefix="tastemaker-demo-") as folder,
+        chdir(folder),
+    ):
         os.environ |= {f"{PREFIX}DATA_DIR": folder, f"{PREFIX}LOG_LEVEL": "warning"}
         settings = load_settings()
         click.echo("Training on a synthetic community. A first run also compiles, once.")
@@ -57,7 +61,6 @@ def demo(port: int) -> None:
 
 
 def _fill(database: Database) -> None:
-
     titles = [f"The {a} {b}" for a, b in product(_FIRST_WORDS.split(), _LAST_WORDS.split())]
     categories = CATEGORIES.split()
     data = generate(rating_count=20_000, user_count=800, item_count=len(titles), edge_count=5000)
@@ -77,7 +80,6 @@ def _fill(database: Database) -> None:
 
 
 def _welcome(port: int, api_key: str, admin_key: str) -> None:
-
     while True:
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
             break

@@ -2,15 +2,18 @@
 
 import gc
 import os
-import signal
 import socket
-import sys
 import tempfile
 from contextlib import ExitStack
 
 import click
+lazy import uvicorn
 
+from app.children import supervised_trainer, until_terminated
 from app.errors import ConflictError
+lazy from app.cli.keys import check_keys
+lazy from app.logs import configure_logs, log
+lazy from app.settings import load_settings
 
 SHUTDOWN_SECONDS = 30
 KEEP_ALIVE_SECONDS = 75  # longer than proxies and client pools keep an idle connection
@@ -28,20 +31,12 @@ def serve(host: str, port: int, workers: int, trainer: bool) -> None:
 
 def run_service(host: str, port: int, workers: int, trainer: bool) -> None:
     gc.disable()  # until the service is up: importing makes no garbage worth the search
-    import uvicorn
-
-    from app.children import supervised_trainer
-    from app.cli.keys import check_keys
-    from app.logs import configure_logs, log
-    from app.settings import load_settings
-
     check_port(host, port)
     settings = load_settings()
     configure_logs(settings.log_level)
     log.info("starting", extra={"url": f"http://{host}:{port}", "key_files": check_keys(settings)})
     # uvicorn raises the signal again after it has drained, and the clean-up below must still run.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with ExitStack() as stack:
+    with until_terminated(), ExitStack() as stack:
         if workers > 1:
             gc.enable()
             counters = stack.enter_context(tempfile.TemporaryDirectory(prefix="tastemaker-"))

@@ -1,13 +1,13 @@
 """What the commands share: progress bars, and mistakes shown as one line."""
 
-from typing import TYPE_CHECKING, Any
+from pkgutil import resolve_name
+from typing import Any
 
 import click
+lazy from rich import progress
+lazy from rich.console import Console
 
 from app.errors import TastemakerError
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 
 class Commands(click.Group):
@@ -21,8 +21,6 @@ class Commands(click.Group):
         return list(self._sources)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        from pkgutil import resolve_name
-
         return resolve_name(self._sources[cmd_name]) if cmd_name in self._sources else None
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -34,11 +32,8 @@ class Commands(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-def progress_bar() -> Progress:
+def progress_bar() -> progress.Progress:
     """Drawn on standard error, and only where that is a terminal."""
-    from rich import progress
-    from rich.console import Console
-
     console = Console(stderr=True)
     return progress.Progress(
         progress.TextColumn("{task.description}", markup=False),

@@ -5,22 +5,20 @@ record. That would be ten times the cost of a prediction, and much of the time t
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba import types
 from numba.extending import lower_builtin, type_callable
 
-from app.jit.compiled import Function, inner
-
-Record = TypeVar("Record")
+from app.jit.compiled import inner
 
 # numba compiles a callee anew for each width of integer, and for each literal.
 whole = cast(Callable[[Any], int], np.int64)
 flag = cast(Callable[[bool], bool], np.bool_)
 
 
-def spliced(function: Function) -> Function:
+def spliced[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `inner`, but never compiled by itself, which would build all that it calls once more."""
     compiled: Any = inner(function)
     compiled.targetoptions["inline"] = "always"
@@ -50,7 +48,7 @@ lower_builtin(borrowed, types.Any)(
 )
 
 
-def step(function: Function) -> Function:
+def step[Function: Callable[..., Any]](function: Function) -> Function:
     """An inner function that counts no references.
 
     In return it allocates nothing, calls only other steps, and gives a kernel back only numbers.
@@ -58,12 +56,12 @@ def step(function: Function) -> Function:
     return _uncounted(function, inline=False)
 
 
-def small_step(function: Function) -> Function:
+def small_step[Function: Callable[..., Any]](function: Function) -> Function:
     """A step that is merged into each caller."""
     return _uncounted(function, inline=True)
 
 
-def _uncounted(function: Function, *, inline: bool) -> Function:
+def _uncounted[Function: Callable[..., Any]](function: Function, *, inline: bool) -> Function:
     compiled: Any = inner(function)
     compiled.targetoptions.update(_nrt=False, forceinline=inline)
     return cast(Function, compiled)

@@ -2,7 +2,7 @@
 
 The compiler will not keep a tile of sums in registers by itself, and that is most of the speed of
 a row solve. Each function's body says what it does; inside a kernel it becomes one LLVM vector
-operation, which any processor can run. Offsets count floats in a C-ordered array, unchecked.
+operation, which any processor can run. Offsets count floats in a C-ordered array.
 """
 
 import functools
@@ -16,7 +16,6 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from app.arrays import Floats
-from app.jit.compiled import Function
 
 LANES = 8
 LOOK_AHEAD = 24  # entries
@@ -44,10 +43,20 @@ def aligned_zeros(row_count: int, width: int) -> Floats:
     return spare[first : first + row_count * width].reshape(row_count, width)
 
 
-def _compiles_to(result: Any, emit: Callable[..., Any]) -> Callable[[Function], Function]:
-    """`emit` takes the builder and the arguments: arrays as pointers, numbers as they come."""
+def _compiles_to[Function: Callable[..., Any]](
+    result: Any, emit: Callable[..., Any], touches: int = 0
+) -> Callable[[Function], Function]:
+    """`emit` takes the builder and the arguments: arrays as pointers, numbers as they come.
+
+    `touches` is how many floats of the first argument it reads or writes, from the second on.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if touches and context.enable_boundscheck:
+            size = context.make_array(signature.args[0])(context, builder, arguments[0]).nitems
+            first = context.cast(builder, arguments[1], signature.args[1], types.intp)
+            for index in (first, builder.add(first, first.type(touches - 1))):
+                cgutils.do_boundscheck(context, builder, index, size)
         values = []
         for kind, value in zip(signature.args, arguments, strict=True):
             if isinstance(kind, types.Array):
@@ -103,12 +112,14 @@ def prefetch(array: Floats, offset: int) -> None:
     """Start fetching what a later step reads, since large tables do not fit any cache."""
 
 
-@_compiles_to(_lanes, lambda b, data, at: b.load(_address(b, data, at), align=4))
+@_compiles_to(_lanes, lambda b, data, at: b.load(_address(b, data, at), align=4), LANES)
 def load(array: Floats, offset: int) -> Floats:
     return array.ravel()[offset : offset + LANES].copy()
 
 
-@_compiles_to(types.none, lambda b, data, at, lanes: b.store(lanes, _address(b, data, at), align=4))
+@_compiles_to(
+    types.none, lambda b, data, at, lanes: b.store(lanes, _address(b, data, at), align=4), LANES
+)
 def store(array: Floats, offset: int, lanes: Floats) -> None:
     array.ravel()[offset : offset + LANES] = lanes
 
@@ -118,7 +129,7 @@ def repeat(value: float | np.float32) -> Floats:
     return np.full(LANES, value, np.float32)
 
 
-@_compiles_to(_lanes, lambda b, data, at: _repeat(b, b.load(b.gep(data, [at]))))
+@_compiles_to(_lanes, lambda b, data, at: _repeat(b, b.load(b.gep(data, [at]))), 1)
 def repeat_at(array: Floats, offset: int) -> Floats:
     return repeat(array.ravel()[offset])
 

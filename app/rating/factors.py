@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import Floats, Ints, Longs, Scale
+from app.arrays import Doubles, Floats, Ints, Longs, Scale
 from app.data.dataset import Coo, Dataset
 from app.data.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, row, row_digest
 from app.jit.compiled import inner, kernel
@@ -85,7 +85,7 @@ class FactorModel(NamedTuple):
 
 def make_side(
     vectors: Floats,
-    prior_precision: Floats,
+    prior_precision: Floats | Doubles,
     *,
     prior_mean: Floats | None = None,
     precision_per_rating: Floats | None = None,
@@ -198,7 +198,7 @@ def edge_digest(graph: Graph, user: int) -> np.int64:
     return row_digest(graph, TRUSTS, user) + row_digest(graph, TRUSTED_BY, user)
 
 
-def _packed(array: Floats) -> Floats:
+def _packed(array: Floats | Doubles) -> Floats:
     return np.ascontiguousarray(array, np.float32)
 
 

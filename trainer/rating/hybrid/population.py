@@ -145,8 +145,8 @@ class Population:
         doubts = summary.doubts
         ordinal = Ordinal(
             self._temperament.scale,
-            self._temperament.doubt * doubts.sum(),
-            doubts @ doubts / doubts.sum() / noise,
+            float(self._temperament.doubt * doubts.sum()),
+            float(doubts @ doubts / doubts.sum() / noise),
             self.features.usual_log,
         )
         vectors = np.column_stack([summary.vectors, summary.traits])
