@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from app.configs.base import ModelConfig
 
@@ -14,6 +14,11 @@ Penalty = Annotated[float | None, Field(ge=1e-4, le=1e6)]
 Center = Annotated[
     bool, Field(description="Predict around the mean rating. False gives the literal equation.")
 ]
+
+
+def _ignored_when(**conditions: JsonValue) -> dict[str, JsonValue]:
+    """Tells a form which values of other parameters leave this one without effect."""
+    return {"x-ignored-when": conditions}
 
 
 class PenalisedConfig(ModelConfig):
@@ -31,16 +36,25 @@ class PenalisedConfig(ModelConfig):
         None, ge=1, le=5000, description="Most passes over the ratings. Default: suits the solver."
     )
     tolerance: float = Field(
-        2e-4, ge=0, le=1, description="Stop when epochs change the objective by a smaller share."
+        2e-4,
+        ge=0,
+        le=1,
+        description="Stop when epochs change the objective by a smaller share.",
+        json_schema_extra=_ignored_when(solver={"const": "sgd"}),
     )
     learning_rate: float | None = Field(
-        None, gt=0, le=1e6, description="A fixed step for gradient descent. Default: a stable one."
+        None,
+        gt=0,
+        le=1e6,
+        description="A fixed step for gradient descent. Default: a stable one.",
+        json_schema_extra=_ignored_when(solver={"const": "als"}),
     )
     momentum: float | None = Field(
         None,
         ge=0,
         lt=1,
         description="Share of a step carried into the next. Default: suits the solver.",
+        json_schema_extra=_ignored_when(solver={"const": "als"}),
     )
 
 
@@ -103,6 +117,7 @@ class GibbsConfig(ModelConfig):
         ge=0.1,
         le=1,
         description="Multiplies a learned α, against overfitting. 1 is exact Gibbs.",
+        json_schema_extra=_ignored_when(noise_precision={"type": "number"}),
     )
     wishart_scale: float = Field(
         1, ge=1e-3, le=1e3, description="W₀, as a multiple of the identity."

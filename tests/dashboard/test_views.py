@@ -128,7 +128,7 @@ def test_watching_and_cancelling_a_job(page, server, visit):
     start_job(page, "svd", rank=256, epochs=5000, tolerance=0)
     job = page.get_by_role("region", name=re.compile(r"Job \d+: svd"))
     expect(job).to_contain_text(re.compile(r"\d+%"))
-    press(job, "Cancel")
+    job.get_by_role("button", name="Cancel").click()
     expect(card(page, "Recent jobs")).to_contain_text("Cancelled")
     expect(job).to_have_count(0)
     assert server.get("/train")["jobs"][0]["status"] == "cancelled"
@@ -217,7 +217,7 @@ def test_an_empty_install_says_what_to_do_and_follows_along(page, empty_server, 
 
     page.get_by_role("link", name="Try it").click()
     expect(card(page, "Rate a few items").get_by_role("button")).to_have_text(
-        ["0", "3", "5", "8", "10"]
+        [str(rating) for rating in range(11)]
     )
     page.get_by_role("link", name="Models").click()
     expect(page.get_by_text("No model yet")).to_be_visible()
@@ -232,6 +232,7 @@ def test_an_empty_install_says_what_to_do_and_follows_along(page, empty_server, 
 def test_loading_failing_and_trying_again(page, server, visit):
     page.expects_failures = True
     held = []
+    page.route("**/metrics", lambda route: route.abort())  # or it would try again by itself
     page.route("**/insight/item?*", lambda route: held.append(route), times=1)
     visit(server, "items?id=film-1")
     eventually(lambda: page.get_by_role("status", name="Loading").is_visible() and held)
@@ -265,9 +266,11 @@ def test_the_keyboard_reaches_a_rating(page, server, visit):
     visit(server)
     page.reload()
     tab_to(page.get_by_role("link", name="Try it"))
-    star = card(page, "Rate a few items").get_by_role("button", name="Rate 2").first
+    first, star = map(card(page, "Rate a few items").get_by_role("button").nth, (0, 1))
     star.wait_for()
-    tab_to(star)
+    tab_to(first)
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("Enter")
     expect(star).to_have_attribute("aria-pressed", "true")
     expect(star).to_be_focused()
 

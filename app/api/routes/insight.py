@@ -12,7 +12,8 @@ from typing_extensions import TypedDict
 
 from app.api.access import ADMIN, keyed_router
 from app.api.problems import documented
-from app.api.schemas import INTEGER_LIMIT, LIST_LIMIT
+from app.api.routes.lists import SimilarItems, SimilarUsers, similar_items, similar_users
+from app.api.schemas import INTEGER_LIMIT, LIST_LIMIT, SimilarQuery
 from app.api.service import service_of
 from app.arrays import Floats
 from app.dashboard import census
@@ -178,6 +179,18 @@ async def item_profile(request: Request, item_id: Name) -> ItemProfile:
         raise NotFoundError("There is no such item.")
     histogram = census.rating_histogram(ratings, engine.scale)
     return {**_item_summary(live, item), "rating_histogram": histogram}
+
+
+@router.get("/insight/similar-items")
+async def browse_similar_items(request: Request, item_id: Name, n: Count = 10) -> SimilarItems:
+    """As `/items/{id}/similar`, which a browser cannot ask for the ids `.` and `..`."""
+    return await similar_items(request, item_id, SimilarQuery(n=n, min_revision=0))
+
+
+@router.get("/insight/similar-users")
+async def browse_similar_users(request: Request, user_id: Name, n: Count = 10) -> SimilarUsers:
+    """As `/users/{id}/similar`, for the same reason."""
+    return await similar_users(request, user_id, SimilarQuery(n=n, min_revision=0))
 
 
 @router.get("/insight/ratings")

@@ -19,11 +19,14 @@ export class ApiError extends Error {
 export async function request(method, path, { query, body, signal, key = storedKey() } = {}) {
   const search = query ? `?${new URLSearchParams(query)}` : "";
   const options = { method, signal, headers: { "X-API-Key": key }, body: JSON.stringify(body) };
-  const response = await fetch(path + search, { ...options, cache: "no-store" }).catch(() => {
+  let response, answer;
+  try {
+    response = await fetch(path + search, { ...options, cache: "no-store" });
+    const isJson = response.headers.get("Content-Type")?.includes("json");
+    answer = await (isJson ? response.json() : response.text());
+  } catch {
     throw new ApiError(0, "The service does not answer.");
-  });
-  const isJson = response.headers.get("Content-Type")?.includes("json");
-  const answer = await (isJson ? response.json() : response.text());
+  }
   if (response.ok) return answer;
   if (response.status === 401 && key === storedKey()) signOut();
   throw new ApiError(response.status, answer.detail ?? `The service answered ${response.status}.`);

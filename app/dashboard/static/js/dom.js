@@ -1,5 +1,7 @@
 // Building elements. Strings always become text nodes.
 
+import { focusWithin, restoreFocus } from "./focus.js";
+
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 /** `h("a.button", {href, onclick}, "Text")`. Attributes are optional, and empty children dropped. */
@@ -18,15 +20,14 @@ export function h(selector, ...children) {
   return element;
 }
 
-/** Replaces the children. Focus moves to the element with the same `data-focus`, or stays near. */
+/** Replaces the children, and keeps the keyboard's place among them. */
 export function fill(element, ...children) {
-  const focused = element.contains(document.activeElement) && document.activeElement;
-  element.replaceChildren(...present(children));
-  if (!focused || focused === element) return;
-  const name = focused.dataset.focus;
-  const twin = name && element.querySelector(`[data-focus="${CSS.escape(name)}"]:not(:disabled)`);
-  if (!twin) element.tabIndex = -1;
-  (twin || element).focus({ preventScroll: true });
+  const wanted = present(children);
+  const held = element.childNodes;
+  if (wanted.length === held.length && wanted.every((child, at) => child === held[at])) return;
+  const place = focusWithin(element);
+  element.replaceChildren(...wanted);
+  if (place) restoreFocus(element, place);
 }
 
 const ICONS = {

@@ -1,5 +1,6 @@
 // A search box over users or items, with its results.
 
+import { recall, remember } from "./address.js";
 import { get } from "./api.js";
 import { h, icon } from "./dom.js";
 import { panel } from "./panel.js";
@@ -8,14 +9,18 @@ import { notice } from "./parts.js";
 const PAUSE_MILLISECONDS = 150;
 const LABELS = { users: "Search users by id", items: "Search items by title or id" };
 
-/** `kind` is "users" or "items". An empty box shows those with the most ratings. */
-export function finder(kind, count, render) {
+/**
+ * `kind` is "users" or "items". An empty box shows those with the most ratings.
+ * The address keeps the words under `name`.
+ */
+export function finder(kind, count, render, name = "q") {
   const label = LABELS[kind];
   const input = h("input", {
     type: "search",
     placeholder: label,
     "aria-label": label,
     maxlength: 256,
+    value: recall(name),
   });
   const nothing = () =>
     input.value.trim()
@@ -27,8 +32,9 @@ export function finder(kind, count, render) {
   );
   let pause;
   input.addEventListener("input", () => {
+    remember(name, input.value);
     clearTimeout(pause);
-    pause = setTimeout(results.reload, PAUSE_MILLISECONDS);
+    pause = setTimeout(() => results.reload(), PAUSE_MILLISECONDS);
   });
   return h(".finder", h(".search", icon("search"), input), results);
 }

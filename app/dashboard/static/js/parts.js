@@ -1,5 +1,6 @@
 // The small pieces that views are made of.
 
+import { lastSearchOf, recall, remember } from "./address.js";
 import { h, icon } from "./dom.js";
 import * as format from "./format.js";
 
@@ -10,7 +11,7 @@ export const heading = (title, subtitle, ...actions) =>
 
 export function card({ title, hint, actions }, ...content) {
   const head = h("header", h("div", h("h2", title), hint && h("p", hint)), actions);
-  return h("section.card", { "aria-label": title }, head, content);
+  return h("section.card", { "aria-label": title, tabindex: -1 }, head, content);
 }
 
 export const tile = (label, value, note) =>
@@ -28,8 +29,14 @@ export const notice = (symbol, title, text, ...more) =>
 export const skeleton = () =>
   h(".skeleton", { role: "status", "aria-label": "Loading" }, h("i"), h("i"), h("i"));
 
-export const banner = (text, action) =>
-  h(".banner", { role: "status" }, icon("alert"), h("p", text), action);
+export const banner = (text, action, tone = "warning") =>
+  h(
+    `.banner.${tone}`,
+    { role: "status" },
+    icon(tone === "accent" ? "models" : "alert"),
+    h("p", text),
+    action,
+  );
 
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 
@@ -39,6 +46,19 @@ export const button = (label, onclick, attributes = {}) =>
 export function select(label, options, onchange) {
   const choices = options.map(([value, text]) => h("option", { value }, text));
   return h("select", { "aria-label": label, onchange }, choices);
+}
+
+/** A choice that the address keeps under `name`. The first option is the default. */
+export function rememberedSelect(name, label, options, onchange) {
+  const element = select(label, options, () => {
+    remember(name, element.selectedIndex > 0 && element.value);
+    onchange();
+  });
+  element.selectedIndex = Math.max(
+    0,
+    options.findIndex(([value]) => value === recall(name)),
+  );
+  return element;
 }
 
 export function toast(text, tone = "good") {
@@ -74,6 +94,8 @@ const link = (view, id, text) =>
   h("a.name", { href: `#/${view}?${new URLSearchParams({ id })}` }, text);
 export const userLink = (user) => link("users", user.user_id, user.user_id);
 export const itemLink = (item) => link("items", item.item_id, nameOf(item));
+
+export const backLink = (view, title) => h("a.back", { href: lastSearchOf(view) }, title);
 
 export const commands = (...lines) => h("pre", { tabindex: 0 }, lines.join("\n"));
 

@@ -1,20 +1,29 @@
-// Reads /metrics while the tab is visible, and keeps the last minutes of it.
+// What the service is doing, read every few seconds while the tab is visible.
 
 import { get } from "./api.js";
+import { parse, traffic } from "./metrics.js";
 
 export const POLL_MILLISECONDS = 2000;
+const TRAINING_POLL_MILLISECONDS = 1000;
+const PATIENCE_MILLISECONDS = 4000; // a frozen service accepts a request, and never answers
 const SAMPLES_KEPT = 151;
-const BUCKET = "tastemaker_http_request_duration_seconds_bucket";
-// Watching the service must not look like using it.
-const WATCHING = /^\/(dashboard|docs|health|insight|metrics|models|openapi|train)|^unmatched$/;
+const BEHIND_SECONDS = 3;
 
-/** Oldest first. Each has `gauges`, `buckets` (requests up to each duration), `failed` and `at`. */
-export const samples = [];
+export const service = {
+  answering: null, // until the first poll has ended
+  gauges: {}, // from /metrics, without "tastemaker_"
+  samples: [], // of /metrics, oldest first, since the service last started
+  models: null, // newest first, as are the jobs; the last known while the database is down
+  jobs: null,
+};
 const beats = new EventTarget();
-let answering = true;
+let [timer, latest] = [null, 0];
 
-export const isAnswering = () => answering;
-export const gauges = () => samples.at(-1)?.gauges ?? {};
+export const unfinishedJobs = () => service.jobs?.filter((job) => !job.finished_at) ?? [];
+export const isBehind = () => service.gauges.freshness_lag_seconds > BEHIND_SECONDS;
+
+/** A model can be the active one and yet not serve, as when its file is lost. */
+export const serves = (model) => model.version === service.gauges.model_version;
 
 /** Calls `listener` now and after each poll, until `signal` aborts. */
 export function onPulse(listener, signal) {
@@ -22,54 +31,45 @@ export function onPulse(listener, signal) {
   listener();
 }
 
-export async function startPulse() {
-  if (!document.hidden) {
-    try {
-      samples.push(parse(await get("metrics")));
-      samples.splice(0, samples.length - SAMPLES_KEPT);
-      answering = true;
-    } catch {
-      answering = false;
-    }
-    beats.dispatchEvent(new Event("beat"));
-  }
-  setTimeout(startPulse, POLL_MILLISECONDS);
+/** Calls `show(value)` now, and whenever `read()` gives another value. */
+export function onChange(read, show, signal) {
+  let shown = null;
+  onPulse(() => {
+    const value = read();
+    if (JSON.stringify(value) === shown) return;
+    shown = JSON.stringify(value);
+    show(value);
+  }, signal);
 }
 
-function parse(text) {
-  const sample = { at: Date.now(), gauges: {}, buckets: new Map(), failed: 0 };
-  for (const [, name, labelText, value] of text.matchAll(/^(tastemaker_\w+)(\{.*\})? (\S+)$/gm)) {
-    if (!labelText) sample.gauges[name.replace("tastemaker_", "")] = Number(value);
-    if (name !== BUCKET) continue;
-    const pairs = [...labelText.matchAll(/(\w+)="([^"]*)"/g)].map((match) => match.slice(1));
-    const { route, status, le } = Object.fromEntries(pairs);
-    if (WATCHING.test(route)) continue;
-    const bound = le === "+Inf" ? Infinity : Number(le);
-    sample.buckets.set(bound, (sample.buckets.get(bound) ?? 0) + Number(value));
-    if (bound === Infinity && status >= 500) sample.failed += Number(value);
-  }
-  return sample;
+export function startPulse() {
+  document.addEventListener("visibilitychange", poll);
+  poll();
 }
 
-/** The requests after one sample and up to another. Without the first, since the service began. */
-export function traffic(last, first) {
-  const total = (sample) => sample.buckets.get(Infinity) ?? 0;
-  const before = first && total(first) <= total(last) ? first : null; // a restart resets the counts
-  const buckets = [...last.buckets]
-    .map(([bound, count]) => [bound, count - (before?.buckets.get(bound) ?? 0)])
-    .sort(([one], [other]) => one - other);
-  const count = buckets.at(-1)?.[1] ?? 0;
-  return {
-    count,
-    failed: last.failed - (before?.failed ?? 0),
-    perSecond: first ? (1000 * count) / (last.at - first.at) : null,
-    seconds: (share) => (count ? quantile(buckets, share * count) : null),
-  };
+/** Call it after an action, to show the outcome at once. */
+export async function poll() {
+  clearTimeout(timer);
+  if (document.hidden) return;
+  const turn = ++latest;
+  const ask = (path) => get(path, null, AbortSignal.timeout(PATIENCE_MILLISECONDS));
+  const sample = await ask("metrics").then(parse, () => null);
+  const paths = sample?.gauges.database_up ? ["models", "train"] : [];
+  const answers = await Promise.all(paths.map((path) => ask(path).catch(() => null)));
+  if (turn !== latest) return;
+  Object.assign(service, ...answers, { answering: Boolean(sample) });
+  if (sample) keep(sample);
+  else service.samples = [];
+  const pause = unfinishedJobs().length ? TRAINING_POLL_MILLISECONDS : POLL_MILLISECONDS;
+  timer = setTimeout(poll, pause);
+  beats.dispatchEvent(new Event("beat"));
 }
 
-/** Interpolates within a bucket, as Prometheus does. */
-function quantile(buckets, rank) {
-  const at = buckets.findIndex(([, count]) => count >= rank);
-  const [[low, below], [high, upTo]] = [buckets[at - 1] ?? [0, 0], buckets[at]];
-  return high === Infinity ? low : low + ((high - low) * (rank - below)) / (upTo - below);
+function keep(sample) {
+  service.gauges = sample.gauges;
+  const last = service.samples.at(-1);
+  if (last && traffic(sample, last).count < 0)
+    service.samples = [sample]; // it has restarted
+  else if (!last || sample.at - last.at >= POLL_MILLISECONDS)
+    service.samples = [...service.samples, sample].slice(-SAMPLES_KEPT);
 }

@@ -1,5 +1,6 @@
 // Getting the admin key, from the address or from the person.
 
+import { setTitle } from "./address.js";
 import { ApiError, request, storeKey } from "./api.js";
 import { fill, h } from "./dom.js";
 
@@ -45,6 +46,7 @@ export async function signIn(offered) {
     h("p", h("code", "tastemaker keys show admin"), " prints it. It is kept in this tab only."),
   );
   fill(document.body, h("main.signin", form));
+  setTitle("Sign in");
   input.focus();
   await new Promise((resolve) => {
     form.addEventListener("submit", async (event) => {

@@ -1,11 +1,13 @@
 // Finding an item, and one item's ratings and neighbours.
 
+import { setTitle } from "../address.js";
 import { get } from "../api.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { finder } from "../finder.js";
 import * as format from "../format.js";
 import { panel } from "../panel.js";
 import {
+  backLink,
   badge,
   card,
   heading,
@@ -30,8 +32,8 @@ const COLUMNS = [
 
 export function itemsView({ id }) {
   if (id) {
-    const profile = panel((signal) => get("insight/item", { item_id: id }, signal), describeItem);
-    return [h("a.back", { href: "#/items" }, "Items"), profile];
+    setTitle(id, "Items");
+    return [backLink("items", "Items"), profile(id)];
   }
   return [
     heading("Items", "Open one to see its ratings, and the items most like it."),
@@ -42,17 +44,33 @@ export function itemsView({ id }) {
   ];
 }
 
-function describeItem(item) {
-  const { item_id } = item;
+function profile(item_id) {
+  const about = h(".panel");
+  const ratings = ratingsCard({ item_id }, ["User", userLink]);
+  const similar = panel(
+    (signal) => get("insight/similar-items", { item_id, n: 15 }, signal),
+    neighbours,
+  );
+  const columns = h(
+    ".columns.halves",
+    ratings,
+    card({ title: "Similar items", hint: "Those that the same people pick and like" }, similar),
+  );
+  const describe = (item) => {
+    setTitle(nameOf(item), "Items");
+    fill(about, summary(item));
+    ratings.show(item);
+    return [about, columns];
+  };
+  return panel((signal) => get("insight/item", { item_id }, signal), describe);
+}
+
+function summary(item) {
   const labels = h(
     "span.labels",
-    item.title && h("span.name", h("small", "id "), item_id),
+    item.title && h("span.name", h("small", "id "), item.item_id),
     item.categories.map((name) => badge(name)),
     unavailable(item),
-  );
-  const similar = panel(
-    (signal) => get(`items/${encodeURIComponent(item_id)}/similar`, { n: 15 }, signal),
-    neighbours,
   );
   return [
     heading(nameOf(item), labels),
@@ -60,11 +78,6 @@ function describeItem(item) {
       ".tiles",
       tile("Ratings", format.number(item.ratings)),
       tile("Mean rating", meanStars(item.mean_rating)),
-    ),
-    h(
-      ".columns.halves",
-      ratingsCard({ item_id }, item, ["User", userLink]),
-      card({ title: "Similar items", hint: "Those that the same people pick and like" }, similar),
     ),
   ];
 }

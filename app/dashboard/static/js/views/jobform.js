@@ -1,37 +1,39 @@
 // The dialog that starts a job. Its fields come from each model's JSON schema.
 
 import { get, post } from "../api.js";
+import { openDialog } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { panel } from "../panel.js";
 import { button, select } from "../parts.js";
+import { poll } from "../pulse.js";
 
-export function openJobForm(onQueued) {
-  const close = () => dialog.close();
-  const body = panel(
-    (signal) => get("models/kinds", null, signal),
-    ({ kinds }) => jobForm(kinds, close, onQueued),
-  );
-  const title = "Train a model";
-  const dialog = h(
-    "dialog.card",
-    { "aria-label": title, onclose: () => dialog.remove() },
-    h("h2", title),
-    body,
-  );
-  document.querySelector("main").append(dialog);
-  dialog.showModal();
+export function openJobForm() {
+  openDialog("Train a model", (close) => {
+    let asked; // once, so that no refresh replaces a form that is being filled in
+    return panel(
+      async (signal) => (asked ??= await get("models/kinds", null, signal)),
+      ({ kinds }) => jobForm(kinds, close),
+    );
+  });
 }
 
-function jobForm(kinds, close, onQueued) {
+function jobForm(kinds, close) {
   const [about, fields, problem] = [h("small"), h(".fields"), h("p.problem", { role: "alert" })];
+  const parameters = h(
+    "details",
+    h("summary", "Parameters ", h("small", "All are optional")),
+    fields,
+  );
+  const start = h("button.button.primary", "Start training");
+  const schema = () => kinds.find((kind) => kind.model === model.value).params;
   const showFields = () => {
-    const schema = kinds.find((kind) => kind.model === model.value).params;
-    about.textContent = schema.description?.split("\n\n")[0];
+    about.textContent = schema().description?.split("\n\n")[0];
     problem.textContent = "";
     fill(
       fields,
-      Object.entries(schema.properties).map(([name, rule]) => field(name, rule)),
+      Object.entries(schema().properties).map(([name, rule]) => field(name, rule)),
     );
+    hideIgnored(form, schema());
   };
   const names = kinds.map((kind) => [
     kind.model,
@@ -39,37 +41,64 @@ function jobForm(kinds, close, onQueued) {
   ]);
   const model = select("Model", names, showFields);
   model.value = kinds.find((kind) => kind.default).model;
-  showFields();
-  queueMicrotask(() => model.focus());
 
   async function submit(event) {
     event.preventDefault();
+    if (start.ariaDisabled) return;
+    start.ariaDisabled = "true";
     // The service reads parameters from text, and is the one judge of them.
-    const params = Object.fromEntries(
-      [...new FormData(event.target)].filter(([, value]) => value !== ""),
-    );
+    const params = Object.fromEntries([...new FormData(form)].filter(([, value]) => value.trim()));
     try {
       await post("train", { model: model.value, params });
       close();
-      onQueued();
+      poll();
     } catch (error) {
-      problem.textContent = error.message;
+      start.ariaDisabled = null;
+      showProblem(error.message);
     }
   }
 
-  return h(
+  function showProblem(message) {
+    problem.textContent = message;
+    const inputs = [...fields.querySelectorAll("[name]")];
+    const culprit = inputs.find(({ name }) => message.includes(`'${name}'`));
+    for (const input of inputs) input.ariaInvalid = input === culprit ? "true" : null;
+    parameters.open ||= Boolean(culprit);
+    culprit?.focus();
+    culprit?.scrollIntoView({ block: "nearest" });
+  }
+
+  const form = h(
     "form",
     { onsubmit: submit },
-    h("label.field", "Model", model, about),
-    h("details", h("summary", "Parameters ", h("small", "All are optional")), fields),
-    problem,
+    h(".body", h("label.field", "Model", model, about), parameters),
     h(
       "footer",
+      problem,
       h("small", "The new model serves once it is trained."),
-      button("Close", close),
-      h("button.button.primary", "Start training"),
+      button("Cancel", close),
+      start,
     ),
   );
+  fields.addEventListener("input", () => hideIgnored(form, schema()));
+  showFields();
+  queueMicrotask(() => model.focus());
+  return form;
+}
+
+/** `x-ignored-when` maps another parameter to a `const`, or to any value that is given. */
+function hideIgnored(form, { properties }) {
+  const holds = ([name, condition]) => {
+    if (!(name in properties)) return false;
+    const value = form.elements[name].value.trim() || properties[name].default;
+    // Loosely, since a typed number is text.
+    return "const" in condition ? value == condition.const : value != null;
+  };
+  for (const [name, rule] of Object.entries(properties)) {
+    const input = form.elements[name];
+    input.disabled = Object.entries(rule["x-ignored-when"] ?? {}).some(holds);
+    input.closest(".field").hidden = input.disabled;
+  }
 }
 
 function field(name, rule) {

@@ -1,94 +1,95 @@
 // Model versions: comparing them, and choosing the one that serves.
 
-import { get, post, remove } from "../api.js";
+import { recall, remember } from "../address.js";
+import { post, remove } from "../api.js";
 import { fill, h } from "../dom.js";
 import * as format from "../format.js";
-import { panel } from "../panel.js";
-import { badge, banner, button, card, heading, notice, table, toast } from "../parts.js";
-import { gauges, onPulse } from "../pulse.js";
+import { badge, banner, button, card, heading, notice, skeleton, table, toast } from "../parts.js";
+import { onChange, poll, serves, service } from "../pulse.js";
 import { openJobForm } from "./jobform.js";
-import { watchJobs } from "./jobs.js";
+import { recentJobs, runningJobs } from "./jobs.js";
 import { quality } from "./quality.js";
 
 export function modelsView({ signal }) {
-  let inspected = null; // follows the active version until one is picked
-  const details = h(".panel");
+  const [pin, versions, details] = [h(".panel"), h(".panel"), h(".panel")];
 
-  function describe({ models }) {
-    if (!models.length) {
-      const advice = "Train one. The default model needs no parameters.";
-      return card({ title: "Versions" }, notice("models", "No model yet", advice));
-    }
-    const active = models.find((model) => model.active);
-    const shown = models.find((model) => model.version === inspected) ?? active ?? models[0];
-    fill(details, quality(shown));
-    const inspect = (model) => {
-      inspected = model.version;
-      fill(versions, describe({ models }));
+  function draw() {
+    const { models } = service;
+    const active = models?.find((model) => model.active);
+    const picked = models?.find((model) => model.version === Number(recall("version")));
+    const shown = picked ?? active ?? models?.[0];
+    const inspect = ({ version }) => {
+      remember("version", version);
+      draw();
     };
-    const activate = ({ version }) =>
-      change(post(`models/${version}/activate`), `Version ${version} now serves.`);
-    const unpin = () =>
-      change(remove("models/pin"), "Automatic training may replace this model again.");
-    return [
-      active?.pinned &&
-        banner(
-          `Rolled back to version ${active.version}. Automatic training waits.`,
-          button("Resume it", unpin),
-        ),
-      card(
-        {
-          title: "Versions",
-          hint: "Lower RMSE and higher NDCG are better. Each is beside its baseline.",
-        },
-        h(".stacking", table(columns({ shown, active, inspect, activate }), models)),
-      ),
-    ];
-  }
-
-  async function change(call, success) {
-    await call.then(
-      () => toast(success),
-      (error) => toast(error.message, "bad"),
+    fill(pin, active?.pinned && pinBanner(active));
+    fill(details, shown && quality(shown));
+    fill(
+      versions,
+      shown ? h(".stacking", table(columns({ shown, active, inspect }), models)) : noVersions(),
     );
-    inspected = null;
-    versions.reload();
   }
 
-  const versions = panel((loading) => get("models", null, loading), describe);
-  const jobs = watchJobs(signal, versions.reload);
-  let serving = gauges().model_version;
-  onPulse(() => {
-    if (serving !== gauges().model_version) versions.reload();
-    serving = gauges().model_version;
-  }, signal);
-  const train = button("Train a model", () => openJobForm(jobs.refresh), {
-    class: "button primary",
-  });
+  const read = () => [
+    service.models?.map((model) => [model, serves(model), format.ago(model.created_at)]),
+    service.answering,
+    service.gauges.database_up,
+  ];
+  onChange(read, draw, signal);
+  const hint = "Lower RMSE and higher NDCG are better. Each is beside its baseline.";
+  const train = button("Train a model", openJobForm, { class: "button primary" });
   return [
     heading("Models", "Compare versions, train another, or roll back.", train),
-    jobs.running,
-    versions,
+    runningJobs(signal),
+    pin,
+    card({ title: "Versions", hint }, versions),
     details,
-    jobs.history,
+    recentJobs(signal),
   ];
 }
 
-function columns({ shown, active, inspect, activate }) {
+function noVersions() {
+  if (service.models)
+    return notice("models", "No model yet", "Train one. The default model needs no parameters.");
+  if (service.answering === null) return skeleton();
+  return notice("alert", "The versions could not be loaded", "They show as soon as they can be.");
+}
+
+async function change(call, success) {
+  await call.then(
+    () => toast(success),
+    (error) => toast(error.message, "bad"),
+  );
+  poll();
+}
+
+function activate({ version }) {
+  remember("version", null);
+  change(post(`models/${version}/activate`), `Version ${version} now serves.`);
+}
+
+function pinBanner({ version }) {
+  const unpin = () =>
+    change(remove("models/pin"), "Automatic training may replace this model again.");
+  const text = `Rolled back to version ${version}. Automatic training waits.`;
+  return banner(text, button("Resume it", unpin));
+}
+
+function columns({ shown, active, inspect }) {
   const pick = (model) =>
     h(
       "button.pick",
       {
         onclick: () => inspect(model),
         "aria-pressed": String(model === shown),
-        "data-focus": `pick ${model.version}`,
       },
       h("span", `Version ${model.version}`),
     );
   const state = (model) => {
-    if (model.active) return badge("Active", "good");
+    if (model.active) return serves(model) ? badge("Active", "good") : badge("Not serving", "bad");
     const label = model.version < active?.version ? "Roll back" : "Activate";
     return [
+      serves(model) && badge("Standing in", "warning"),
       model.refusal && badge("Held back", "warning"),
       button(label, () => activate(model), { "aria-label": `${label}: version ${model.version}` }),
     ];

@@ -5,45 +5,38 @@ import { histogram } from "../charts.js";
 import { fill, h } from "../dom.js";
 import * as format from "../format.js";
 import { panel } from "../panel.js";
-import { badge, card, commands, facts, heading, notice, tile } from "../parts.js";
-import { gauges, onPulse } from "../pulse.js";
+import { badge, card, commands, facts, heading, notice, skeleton, tile } from "../parts.js";
+import { onChange, serves, service } from "../pulse.js";
+import { runningJobs } from "./jobs.js";
 import { ndcgGain, rmseGain } from "./quality.js";
 import { trafficCard } from "./traffic.js";
 
-const RECOUNT_MILLISECONDS = 5000;
-const QUIET_RECOUNT_MILLISECONDS = 60_000; // a large import loads well after its revision shows
 const FEW_RATINGS = 5;
 
 export function overviewView({ signal }) {
   const data = panel((loading) => get("insight/overview", null, loading), describeData);
-  const model = panel((loading) => get("models", null, loading), describeModel);
-  const age = h("div");
-  const shown = { ...gauges() };
-  let countedAt = Date.now();
-  onPulse(() => {
-    const { revision, model_version, model_age_seconds, writes_since_model } = gauges();
-    const pause = revision === shown.revision ? QUIET_RECOUNT_MILLISECONDS : RECOUNT_MILLISECONDS;
-    if (Date.now() - countedAt > pause) {
-      [shown.revision, countedAt] = [revision, Date.now()];
-      data.reload();
-    }
-    if (model_version !== shown.model_version) {
-      shown.model_version = model_version;
-      model.reload();
-    }
+  const model = h(".panel");
+  const read = () => {
+    const { model_version, model_age_seconds, writes_since_model } = service.gauges;
     const since = [
       ["Age", format.duration(Math.max(1, model_age_seconds))],
       ["Writes since", format.number(writes_since_model)],
     ];
-    fill(age, model_version && facts(since));
-  }, signal);
+    return [model_version, service.models, since, service.gauges.database_up];
+  };
+  onChange(
+    read,
+    ([version, models, since]) => fill(model, describeModel(version, models, since)),
+    signal,
+  );
   const all = h("a", { href: "#/models" }, "All models");
   return [
     heading("Overview", "What is stored, what serves it, and how fast."),
+    runningJobs(signal),
     data,
     h(
       ".columns.one-two",
-      card({ title: "Active model", actions: all }, model, age),
+      card({ title: "Active model", actions: all }, model),
       trafficCard(signal),
     ),
   ];
@@ -121,11 +114,14 @@ function firstSteps() {
   );
 }
 
-function describeModel({ models }) {
-  const active = models.find((model) => model.active);
+function describeModel(version, models, since) {
+  const active = models?.find(serves);
+  if (!active && version) return facts([["Version", version], ...since]);
+  if (!models && service.gauges.database_up !== 0) return skeleton();
   if (!active) {
     const train = h("a.button", { href: "#/models" }, "Train a model");
-    return notice("models", "No model yet", "Until there is one, lists rest on popularity.", train);
+    const title = models?.length === 0 ? "No model yet" : "No model serves";
+    return notice("models", title, "Until one serves, lists rest on popularity.", train);
   }
   const { metrics } = active;
   const beside = (value, gain) => [h("small", gain), format.metric(value)];
@@ -134,12 +130,14 @@ function describeModel({ models }) {
       ".serving",
       h("strong", active.model),
       badge(`Version ${active.version}`, "accent"),
+      !active.active && badge("Standing in", "warning"),
       active.pinned && badge("Pinned", "warning"),
     ),
     facts([
       ["RMSE", beside(metrics.rmse, rmseGain(metrics))],
       ["NDCG@10", beside(metrics.ndcg, ndcgGain(metrics))],
       ["Trained in", format.duration(active.seconds)],
+      ...since,
     ]),
   ];
 }

@@ -3,32 +3,31 @@
 import { lineChart } from "../charts.js";
 import { fill, h } from "../dom.js";
 import * as format from "../format.js";
+import { traffic } from "../metrics.js";
 import { card, notice, skeleton, tile } from "../parts.js";
-import { POLL_MILLISECONDS, isAnswering, onPulse, samples, traffic } from "../pulse.js";
+import { POLL_MILLISECONDS, onPulse, service } from "../pulse.js";
 
 const FEWEST_POINTS = 30; // the chart fills from the left
 
 export function trafficCard(signal) {
   const [figures, chart] = [h("div", skeleton()), h(".short")];
   onPulse(() => {
-    if (!isAnswering()) {
-      fill(
-        figures,
-        notice("alert", "The service does not answer", "Trying again every few seconds."),
-      );
+    const { answering, samples } = service;
+    if (answering === false) {
+      fill(figures, notice("alert", "No figures", "They return when the service does."));
       fill(chart);
     } else if (samples.length) {
       const rates = samples.slice(1).map((sample, at) => traffic(sample, samples[at]).perSecond);
-      fill(figures, tiles(rates.at(-1)));
+      fill(figures, tiles(samples, rates.at(-1)));
       // Drawing again would close the tooltip under the pointer.
-      if (!chart.matches(":hover")) fill(chart, rateChart(rates));
+      if (!chart.matches(":hover")) fill(chart, rateChart(samples, rates));
     }
   }, signal);
   const hint = "Reads and writes on this server, while this tab is open";
   return card({ title: "Traffic", hint }, figures, chart);
 }
 
-function tiles(rate) {
+function tiles(samples, rate) {
   const [first, last] = [samples[0], samples.at(-1)];
   const [watched, ever] = [traffic(last, first), traffic(last)];
   const [shown, when] = watched.count
@@ -43,7 +42,7 @@ function tiles(rate) {
   );
 }
 
-function rateChart(values) {
+function rateChart(samples, values) {
   const labels = Array.from({ length: Math.max(FEWEST_POINTS, values.length) }, (_, at) => {
     const expected = samples.at(-1).at + (at + 1 - values.length) * POLL_MILLISECONDS;
     return new Date(samples[at + 1]?.at ?? expected).toLocaleTimeString("en-GB");

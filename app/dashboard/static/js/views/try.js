@@ -7,23 +7,25 @@ import * as format from "../format.js";
 import { listing, predictedStars } from "../listing.js";
 import { panel } from "../panel.js";
 import { badge, button, card, heading, nameOf, stars } from "../parts.js";
-import { ratingInput } from "./ratinginput.js";
+import { choicesOf, ratingInput } from "./ratinginput.js";
 
 // They outlast a look at another view, but not the page.
 const ratings = new Map(); // item id -> {item, rating}
 const follows = new Set();
 
 export function tryView() {
+  const load = async (signal) =>
+    choicesOf((await get("insight/overview", null, signal)).rating_histogram);
   return [
     heading(
       "Try it",
       "Be a new visitor: rate, follow, and watch the list change. Nothing is stored.",
     ),
-    panel((signal) => get("insight/scale", null, signal), playground),
+    panel(load, playground),
   ];
 }
 
-function playground(scale) {
+function playground(choices) {
   const said = h(".panel");
   const changed = () => {
     for (const control of page.querySelectorAll(".choice")) control.update();
@@ -33,7 +35,7 @@ function playground(scale) {
   const rate = (item) =>
     ratingInput(
       nameOf(item),
-      scale,
+      choices,
       () => ratings.get(item.item_id)?.rating,
       (rating) => {
         if (rating === null) ratings.delete(item.item_id);
@@ -63,11 +65,11 @@ function playground(scale) {
       ".panel",
       card(
         { title: "Rate a few items" },
-        finder("items", 6, (items) => h("ul.rows", items.map(itemRow))),
+        finder("items", 6, (items) => h("ul.rows", items.map(itemRow)), "item"),
       ),
       card(
         { title: "Follow someone" },
-        finder("users", 4, (users) => h("ul.rows", users.map(userRow))),
+        finder("users", 4, (users) => h("ul.rows", users.map(userRow)), "user"),
       ),
     ),
     card({ title: "Your list" }, said, list),

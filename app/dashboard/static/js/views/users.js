@@ -1,5 +1,6 @@
 // Finding a user, and one user's list, ratings and trust.
 
+import { recall, remember, setTitle } from "../address.js";
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { finder } from "../finder.js";
@@ -7,13 +8,14 @@ import * as format from "../format.js";
 import { intervalOf, listing } from "../listing.js";
 import { panel } from "../panel.js";
 import {
+  backLink,
   button,
   card,
   heading,
   itemLink,
   meanStars,
   notice,
-  select,
+  rememberedSelect,
   table,
   tile,
   userLink,
@@ -35,8 +37,8 @@ const COLUMNS = [
 
 export function usersView({ id }) {
   if (id) {
-    const profile = panel((signal) => get("insight/user", { user_id: id }, signal), describeUser);
-    return [h("a.back", { href: "#/users" }, "Users"), heading(id), profile];
+    setTitle(id, "Users");
+    return [backLink("users", "Users"), heading(id), profile(id)];
   }
   return [
     heading("Users", "Open one to see their list, and the reasons for it."),
@@ -47,26 +49,31 @@ export function usersView({ id }) {
   ];
 }
 
-function describeUser(user) {
-  const { user_id } = user;
-  return [
-    h(
-      ".tiles",
+function profile(user_id) {
+  const [tiles, trust] = [h(".tiles"), h(".panel")];
+  const ratings = ratingsCard({ user_id }, ["Item", itemLink]);
+  const columns = h(
+    ".columns.three-two",
+    h(".panel", listCard(user_id), similarCard(user_id)),
+    h(".panel", card({ title: "People they trust" }, trust), ratings),
+  );
+  const describe = (user) => {
+    fill(
+      tiles,
       tile("Ratings", format.number(user.ratings)),
       tile("Mean rating", meanStars(user.mean_rating)),
       tile("Trusts", format.number(user.trusts)),
       tile("Trusted by", format.number(user.trusted_by)),
-    ),
-    h(
-      ".columns.three-two",
-      h(".panel", listCard(user_id), similarCard(user_id)),
-      h(".panel", trustCard(user), ratingsCard({ user_id }, user, ["Item", itemLink])),
-    ),
-  ];
+    );
+    showTrustees(trust, user);
+    ratings.show(user);
+    return [tiles, columns];
+  };
+  return panel((signal) => get("insight/user", { user_id }, signal), describe);
 }
 
 function listCard(user_id) {
-  const order = select("Order of the list", ORDERS, () => list.reload());
+  const order = rememberedSelect("order", "Order of the list", ORDERS, () => list.reload());
   const load = async (signal) => {
     const answer = await post(
       "recommendations",
@@ -101,20 +108,25 @@ const people = (users) =>
     ),
   );
 
-function trustCard({ trustees, trusts }) {
-  const title = "People they trust";
-  if (!trusts) return card({ title, hint: "No one yet" });
-  const body = h(".panel", people(trustees.slice(0, PEOPLE_AT_FIRST)));
-  if (trusts > PEOPLE_AT_FIRST) {
-    const label = `Show ${trustees.length < trusts ? "the first" : "all"} ${format.number(trustees.length)}`;
-    body.append(button(label, () => fill(body, people(trustees))));
-  }
-  return card({ title }, body);
+function showTrustees(element, user) {
+  const { trustees, trusts } = user;
+  const shown = recall("trustees") ? trustees : trustees.slice(0, PEOPLE_AT_FIRST);
+  const showAll = () => {
+    remember("trustees", "all");
+    showTrustees(element, user);
+    element.querySelectorAll("a")[shown.length].focus();
+  };
+  const label = `Show ${trustees.length < trusts ? "the first" : "all"} ${format.number(trustees.length)}`;
+  fill(
+    element,
+    trusts ? people(shown) : h("p", "No one yet"),
+    shown.length < trustees.length && button(label, showAll),
+  );
 }
 
 function similarCard(user_id) {
   const found = panel(
-    (signal) => get(`users/${encodeURIComponent(user_id)}/similar`, null, signal),
+    (signal) => get("insight/similar-users", { user_id }, signal),
     ({ users }) =>
       users.length
         ? people(users)
