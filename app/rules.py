@@ -1,7 +1,9 @@
 """What a valid id, number or time is, whether it comes by HTTP or from a file."""
 
+import re
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, TypedDict
 
@@ -19,6 +21,8 @@ CATEGORY_SEPARATOR = "|"
 NO_NUL = r"^[^\x00]*$"  # Postgres cannot store it in text
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# Ten digits are left to be epoch seconds.
+_DATE_DIGITS = re.compile(r"(?!\d{10}$)(19|20)(\d\d){1,6}")
 _MICROSECOND = timedelta(microseconds=1)
 
 
@@ -52,6 +56,17 @@ def _whole_number_as_text(value: object) -> object:
     return str(value) if type(value) is int else value
 
 
+def _compact_date(value: object) -> object:
+    """As a count since the epoch, "20240131" would be a moment in 1970."""
+    if not isinstance(value, str) or not _DATE_DIGITS.fullmatch(value):
+        return value
+    if len(value) in (8, 14):
+        with suppress(ValueError):
+            return datetime.fromisoformat(f"{value[:8]}T{value[8:]:0<6}")
+    message = "The timestamp looks like a date, but is not a whole one; write it as ISO 8601"
+    raise PydanticCustomError("timestamp_unclear", message)
+
+
 def _plausible_time(moment: datetime) -> datetime:
     microseconds = to_microseconds(moment)
     if microseconds > now_microseconds() + CLOCK_SKEW_SECONDS * 1_000_000:
@@ -67,7 +82,7 @@ Stars = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Weight = Annotated[float, Field(strict=True, gt=0, le=1, allow_inf_nan=False)]
 Timestamp = Annotated[
     datetime,
-    BeforeValidator(lambda value: value, json_schema_input_type=datetime | float),
+    BeforeValidator(_compact_date, json_schema_input_type=datetime | float),
     AfterValidator(_plausible_time),
     Field(description="ISO 8601 (UTC if no zone is given), or epoch seconds or milliseconds."),
 ]

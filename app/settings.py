@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     retrain_hours: float = Field(24, gt=0)
     retrain_pause_seconds: float = Field(60, ge=0)
     keep_models: int = Field(5, ge=1)
+    event_retention_days: float | None = Field(None, gt=0, le=36_500)
     erasure_seconds: float = Field(60, ge=0)
     dask_scheduler: str | None = None
 

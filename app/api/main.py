@@ -16,7 +16,17 @@ from starlette.exceptions import HTTPException
 from app.api.access import SECURITY_SCHEMES
 from app.api.gateway import Gateway
 from app.api.problems import Problem, as_problem
-from app.api.routes import health, insight, jobs, lists, models, predictions, stored, writes
+from app.api.routes import (
+    event_types,
+    health,
+    insight,
+    jobs,
+    lists,
+    models,
+    predictions,
+    stored,
+    writes,
+)
 from app.api.service import Service
 from app.children import terminate_after
 from app.dashboard import pages
@@ -29,10 +39,12 @@ ROUTERS = (
     predictions.router,
     lists.router,
     stored.router,
+    event_types.router,
     jobs.router,
     models.router,
     insight.router,
     writes.admin_router,
+    event_types.admin_router,
     health.router,
     health.metrics_router,
     pages.router,

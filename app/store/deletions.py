@@ -3,28 +3,31 @@
 from sqlalchemy import Connection, delete, func, select
 
 from app.data.changes import Change, Kind
-from app.records import DISMISSALS, RECORDS, Record
+from app.records import DISMISSALS, RATINGS, RECORDS, Record
 from app.records.spec import TIMESTAMP, Entity, Key
+from app.rules import RETRY_MICROSECONDS
 from app.store import keyed
 from app.store.database import read_clock
-from app.store.tables import dismissals, erasures, merges, table_of
-from app.store.tombstones import bury
+from app.store.lookups import as_changes
+from app.store.tables import changes, dismissals, erasures, merges, models, table_of
+from app.store.tombstones import bury, same_rating
 
 
 def delete_rows(connection: Connection, record: Record, key: Key, now: int) -> list[Change]:
     """The rows whose key starts with `key`."""
-    table, width = table_of(record), len(record.ids)
+    table = table_of(record)
     same = [column == part for column, part in zip(table.primary_key, key, strict=False)]
+    gone = connection.execute(delete(table).where(*same).returning(table)).all()
     if TIMESTAMP in record.columns:
-        newest = connection.scalar(select(func.max(table.c.timestamp)).where(*same))
-        bury(connection, (record.name, *key), now, newest or 0)
-    if not connection.execute(delete(table).where(*same)).rowcount:
+        newest = max((row.timestamp for row in gone), default=0)
+        bury(connection, (record.name, *key), now, newest)
+        if record is RATINGS and now - newest < RETRY_MICROSECONDS:
+            bury(connection, same_rating(gone[0]._asdict()), now)
+    if not gone:
         return []
-    made = [record.change(key, None)]
-    if len(key) > width:  # that entry forgets all of the pair's rows
-        for row in connection.execute(select(table).where(*same[:width])):
-            made.append(record.change(row[: len(record.key)], row[len(record.key) :]))
-    return made
+    # The first entry forgets all of the pair's rows, of which only some may have matched.
+    left = keyed.fetch_starting(connection, table, [key[: len(record.ids)]])
+    return [record.change(key, None), *as_changes(record, left)]
 
 
 def erase_user(connection: Connection, user_id: str, revision: int, now: int) -> list[Change]:
@@ -55,6 +58,13 @@ def delete_item(connection: Connection, item_id: str, now: int) -> list[Change]:
     _delete_naming(connection, "item", item_id)
     made = [DISMISSALS.change((user_id, item_id), None) for user_id in dismissed]
     return [*made, (Kind.ITEM_DELETED, item_id, "", None)]
+
+
+def prune_merges(connection: Connection) -> None:
+    """Forgets the former ids that no kept model and no entry of the log can still hold."""
+    trained = select(func.min(models.c.revision)).scalar_subquery()
+    logged = select(changes.c.revision).where(changes.c.revision <= merges.c.revision).exists()
+    connection.execute(delete(merges).where(merges.c.revision <= trained, ~logged))
 
 
 def _delete_naming(connection: Connection, entity: Entity, id_: str) -> None:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from pydantic_core import to_json
-from sqlalchemy import Column, Connection, Table
+from sqlalchemy import Column, Connection, Row, Table
 
 from app.records.spec import Key, Values
 from app.store.database import on_postgres
@@ -15,9 +15,17 @@ _POSTGRES_TYPES = {str: "text", float: "float8", int: "bigint", bool: "boolean"}
 
 def fetch(connection: Connection, table: Table, keys: Collection[Key]) -> dict[Key, Values]:
     width = len(table.primary_key)
-    statement = _fetch_sql(table, on_postgres(connection))
-    rows = connection.exec_driver_sql(statement, (to_json(list(keys)).decode(),)).all()
-    return {row[:width]: row[width:] for row in rows}
+    return {row[:width]: row[width:] for row in fetch_starting(connection, table, keys)}
+
+
+def fetch_starting(
+    connection: Connection, table: Table, prefixes: Collection[Key]
+) -> Sequence[Row[*tuple[Any, ...]]]:
+    """The rows whose key starts with one of the prefixes, which are all of one length."""
+    if not prefixes:
+        return []
+    statement = _fetch_sql(table, len(next(iter(prefixes))), on_postgres(connection))
+    return connection.exec_driver_sql(statement, (to_json(list(prefixes)).decode(),)).all()
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Values]) -> None:
@@ -35,14 +43,14 @@ def _cell(array: str, at: int, column: Column[Any]) -> str:
 
 
 @cache
-def _fetch_sql(table: Table, postgres: bool) -> str:
-    keys = list(enumerate(table.primary_key))
+def _fetch_sql(table: Table, width: int, postgres: bool) -> str:
+    keys = list(enumerate(table.primary_key))[:width]
     if postgres:
         match = " AND ".join(f'"{key.name}" = {_cell("wanted", at, key)}' for at, key in keys)
-        # LIMIT keeps this one index probe a key, whatever the planner believes of the table.
+        # OFFSET keeps this one index probe a key, whatever the planner believes of the table.
         return (
             "SELECT found.* FROM jsonb_array_elements(%s::jsonb) AS wanted, "
-            f"LATERAL (SELECT * FROM {table.name} WHERE {match} LIMIT 1) AS found"
+            f"LATERAL (SELECT * FROM {table.name} WHERE {match} OFFSET 0) AS found"
         )
     match = " AND ".join(
         f"found.{key.name} = json_extract(wanted.value, '$[{at}]')" for at, key in keys

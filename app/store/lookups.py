@@ -1,14 +1,18 @@
 """Reading back what one user or item has stored."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, select, tuple_
 
+from app.data.changes import Change
+from app.data.dataset import DAY
 from app.data.live import History
 from app.records import EVENTS, ITEMS, RATINGS, USER_RECORDS, Record
 from app.records.items import undescribed
 from app.records.spec import Key
+from app.store import keyed
 from app.store.tables import events, items, merges, ratings, table_of
 
 type Rows = Sequence[Row[*tuple[Any, ...]]]
@@ -40,13 +44,20 @@ def read_former_ids(connection: Connection, user_id: str) -> Sequence[str]:
 
 
 def read_history(connection: Connection, user_id: str) -> History:
-    return [
-        record.change(row[: len(record.key)], row[len(record.key) :])
-        for record in USER_RECORDS
-        for row in connection.execute(
-            select(table_of(record)).filter_by(**{record.ids[0]: user_id})
-        )
-    ]
+    history: list[Change] = []
+    for record in USER_RECORDS:
+        rows = keyed.fetch_starting(connection, table_of(record), [(user_id,)])
+        history += as_changes(record, rows)
+    return history
+
+
+def as_changes(record: Record, rows: Rows) -> list[Change]:
+    """Entries that put these rows into memory, which keeps one event for each pair and day."""
+    if record is EVENTS:
+        in_order = sorted(rows, key=itemgetter(-1))
+        rows = list({(*row[:-1], row[-1] // DAY): row for row in in_order}.values())
+    width = len(record.key)
+    return [record.change(row[:width], row[width:]) for row in rows]
 
 
 def has_feedback(connection: Connection) -> bool:

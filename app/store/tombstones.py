@@ -8,7 +8,7 @@ from hashlib import blake2b
 
 from sqlalchemy import Connection, bindparam, delete, literal, select
 
-from app.records import Record
+from app.records import RATINGS, Record
 from app.records.spec import Key, Row
 from app.rules import RETRY_MICROSECONDS, to_microseconds
 from app.store import keyed
@@ -62,17 +62,20 @@ def drop_retries(
     ]
 
 
+def same_rating(row: Row) -> Subject:
+    """Without a timestamp, only its value tells a rating's retry from a change of mind."""
+    return ("undated", row["user_id"], row["item_id"], str(float(row["rating"])))
+
+
 def _subjects(record: Record, row: Row) -> Iterator[Subject]:
-    """Without a timestamp a retry looks like a change of mind, which only an erasure outweighs."""
-    is_dated = row.get("timestamp") is not None
-    subject: Subject = (record.name,)
-    for column in record.key:
-        if column.refers == "user" or (is_dated and column.refers):
-            yield (column.refers, row[column.name])
-        if is_dated and not column.is_time:
-            subject += (row[column.name],)
-            if len(subject) > len(record.ids):
-                yield subject
+    """The deletions that this row must be newer than."""
+    yield from (("user", row[name]) for name in record.naming("user"))
+    if row.get("timestamp") is not None:
+        yield ("item", row["item_id"])
+        key = [row[column.name] for column in record.key if not column.is_time]
+        yield from ((record.name, *key[:end]) for end in range(len(record.ids), len(key) + 1))
+    elif record is RATINGS:
+        yield same_rating(row)
 
 
 def _digest(subject: Subject) -> int:

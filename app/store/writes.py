@@ -1,6 +1,7 @@
 """Committing users' writes, many to a transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -65,15 +66,22 @@ class Tally(NamedTuple):
 type Outcome = Tally | InvalidInputError
 
 
-def commit_writes(database: Database, writes: Sequence[Write]) -> tuple[list[Outcome], Commit]:
-    """Apply the writes in order. One that is refused stores nothing and spares the others."""
-    outcomes: list[Outcome] = []
-    made: list[Change] = []
+@contextmanager
+def holding_state(database: Database) -> Iterator[tuple[Connection, State]]:
+    """A transaction in which to change records. No other can commit until it ends."""
     with database.writing() as connection:
         limit_lock_holding(connection)
         locked = read_state(connection, lock=True)
         if database.is_postgres:
             connection.exec_driver_sql(_GIVE_WAY)
+        yield connection, locked
+
+
+def commit_writes(database: Database, writes: Sequence[Write]) -> tuple[list[Outcome], Commit]:
+    """Apply the writes in order. One that is refused stores nothing and spares the others."""
+    outcomes: list[Outcome] = []
+    made: list[Change] = []
+    with holding_state(database) as (connection, locked):
         for record, run in groupby(writes, lambda w: w.record if isinstance(w, Upsert) else None):
             if record is None:
                 outcomes += [_apply(connection, write, locked, made) for write in run]

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 from app.records import RATINGS, TRUST
 from app.store import changelog
 from app.store.changelog import prune_log, read_commits
@@ -7,7 +9,7 @@ from app.store.writes import DeleteUser, Upsert, commit_writes
 
 
 def rate(database, user_id, item_id):
-    row = {"user_id": user_id, "item_id": item_id, "rating": 3}
+    row = {"user_id": user_id, "item_id": item_id, "rating": 3, "timestamp": datetime.now(UTC)}
     commit_writes(database, [Upsert(RATINGS, [row])])
 
 

@@ -15,6 +15,7 @@ from app.store.lease import LeaseLostError, release_lease, take_lease
 from app.store.schema import open_database
 from app.store.wiping import Wiper
 from trainer.jobs.job import Progress, run_job
+from trainer.jobs.retention import Retention
 from trainer.jobs.upkeep import Upkeep
 from trainer.workers import Threads
 
@@ -33,6 +34,7 @@ class Trainer:
         self._artifacts = ArtifactStore(self._database, settings)
         self._holder = uuid.uuid4().hex
         self._upkeep = Upkeep(self._database, settings, self._artifacts, self._holder)
+        self._retention = Retention(self._database, settings.event_retention_days)
         self._upkeep_at = 0.0
         self._paused_until: dict[Callable[[], None], float] = {}
         self._threads = Threads()
@@ -82,6 +84,7 @@ class Trainer:
         self._attempt(self._upkeep.erase_if_due)
         self._attempt(self._upkeep.prune_if_due)
         if not self._jobs_only:
+            self._attempt(self._retention.expire_some)
             self._attempt(self._upkeep.queue_if_due)
 
     def _attempt(self, chore: Callable[[], None]) -> None:

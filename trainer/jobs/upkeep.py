@@ -4,15 +4,18 @@ import time
 
 from app.artifacts.store import ArtifactStore, DamagedArtifactError, NewerArtifactError
 from app.configs import DEFAULT_MODEL
+from app.rules import now_microseconds
 from app.settings import Settings
 from app.store.changelog import prune_log
 from app.store.database import Database, read_clock
+from app.store.deletions import prune_merges
 from app.store.erasures import read_due
 from app.store.jobs import add_job, prune_jobs, read_jobs
 from app.store.lease import require_lease
 from app.store.lookups import has_feedback
 from app.store.registry import ModelRecord, prune_models, read_models, read_report
 from app.store.state import read_state
+from app.store.tombstones import prune_tombstones
 from trainer.jobs.erasure import erase
 from trainer.jobs.schedule import Situation, training_is_due
 
@@ -76,6 +79,8 @@ class Upkeep:
             records = read_models(connection)
             trained = next((record.revision for record in records if record.active), 0)
             prune_log(connection, read_state(connection), trained, self._settings.change_limit)
+            prune_merges(connection)
+            prune_tombstones(connection, now_microseconds())
         self._artifacts.remove(files | self._named_files, but=records)
         self._named_files.clear()
 
