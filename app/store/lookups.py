@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select, tuple_
 
 from app.data.changes import Change
-from app.data.dataset import DAY
+from app.data.graph import DAY
 from app.data.live import History
 from app.records import EVENTS, ITEMS, RATINGS, USER_RECORDS, Record
 from app.records.items import undescribed
