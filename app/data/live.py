@@ -63,6 +63,7 @@ class LiveCommunity:
         self._labels: dict[int, Label] = {}
         self._live = LiveGraph(base.graph, base.catalogued, self._row_count())
         self._edits: list[Edit] = []
+        self._watchers: list[set[int]] = []
 
     @property
     def graph(self) -> Graph:
@@ -82,6 +83,11 @@ class LiveCommunity:
             else:
                 self._delete_user(self.users.row(first_id))
         self._flush()
+
+    def watch(self) -> set[int]:
+        """A set that from now on gains each row that is written to, a user's or an item's."""
+        self._watchers.append(set())
+        return self._watchers[-1]
 
     def label(self, item: int) -> Label:
         """Remembered, since most lists draw on the same few thousand items."""
@@ -137,6 +143,8 @@ class LiveCommunity:
         self._edits += [(SET, int(CATEGORIES), item, new, 0, 1) for new in {*wanted} - {*held}]
         self.titles[item], self.details[item] = given["title"] or "", pack_details(given)
         self.described.append(item)
+        for rows in self._watchers:
+            rows.add(item)
         self._labels.pop(item, None)
         self._live.catalogued[item], self.graph.listable[item] = True, given["available"]
 
@@ -170,4 +178,6 @@ class LiveCommunity:
     def _flush(self) -> None:
         self._live.fit(self._row_count(), len(self.items))
         edits, self._edits = self._edits, []
+        for rows in self._watchers:
+            rows.update(row for edit in edits for row in edit[2:4])
         self._live.edit(edits)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from app.arrays import Scale
-from app.dashboard.census import rating_histogram
+from app.dashboard.histograms import rating_histogram
 from app.records import RATINGS as RATINGS_TABLE
 from app.store.insight import read_ratings
 from app.store.writes import Upsert, commit_writes

@@ -1,6 +1,5 @@
 """What an operator wants to see of the data. Ids go in the query: a browser rewrites `/../`."""
 
-import asyncio
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any
@@ -16,12 +15,11 @@ from app.api.routes.lists import SimilarItems, SimilarUsers, similar_items, simi
 from app.api.schemas import INTEGER_LIMIT, LIST_LIMIT, SimilarQuery
 from app.api.service import service_of
 from app.arrays import Floats
-from app.dashboard import census
-from app.dashboard.census import Bar
-from app.dashboard.search import search
-from app.data.graph import CATEGORIES, DISMISSED, RATED, RATERS, TRUSTED_BY, TRUSTS, UNKNOWN
+from app.dashboard.census import USER_RELATIONS, census_of
+from app.dashboard.histograms import Bar, count_bars, rating_histogram
+from app.data.graph import ACTORS, CATEGORIES, RATED, RATERS, TRUSTED_BY, TRUSTS, UNKNOWN
 from app.data.live import LiveCommunity
-from app.data.rows import read_row, row_lengths
+from app.data.rows import read_row
 from app.errors import InvalidInputError, NotFoundError
 from app.rules import ID_LENGTH_LIMIT, Name, from_microseconds
 from app.serving.answers import NamedItem
@@ -29,7 +27,9 @@ from app.store.insight import Order, read_ratings
 
 router = keyed_router(ADMIN, "Insight")
 
-Words = Annotated[str, Query(max_length=ID_LENGTH_LIMIT, description="Case and accents aside.")]
+Words = Annotated[
+    str, Query(max_length=ID_LENGTH_LIMIT, description="Case, accents and punctuation aside.")
+]
 Count = Annotated[int, Query(ge=1, le=LIST_LIMIT)]
 
 
@@ -39,8 +39,8 @@ class RatingScale(TypedDict):
 
 
 class Overview(TypedDict):
-    users: Annotated[int, Field(description="With a rating, a dismissal or an edge.")]
-    items: Annotated[int, Field(description="Rated or available.")]
+    users: Annotated[int, Field(description="Those whom any record names.")]
+    items: Annotated[int, Field(description="Rated, met in an event, or available.")]
     ratings: int
     edges: int
     rating_histogram: list[Bar]
@@ -108,41 +108,34 @@ async def overview(request: Request) -> Overview:
     """Counts and histograms of all the data, recent writes included."""
     tailer = service_of(request).tailer
     engine = await tailer.engine_for(tailer.position.revision)  # waits for an import to load
-    live = engine.community
-    users, items, values = census.users_of(live), census.items_of(live), census.rating_values(live)
-    edges = row_lengths(live.graph, TRUSTS, len(live.users))
-
-    def summarise() -> Overview:
-        return {
-            "users": int(users.exists.sum()),
-            "items": int(items.exists.sum()),
-            "ratings": int(users.ratings.sum()),
-            "edges": int(edges.sum()),
-            "rating_histogram": census.rating_histogram(values.gather(), engine.scale),
-            "users_by_ratings": census.count_histogram(users),
-            "items_by_ratings": census.count_histogram(items),
-        }
-
-    return await asyncio.to_thread(summarise)
+    census = census_of(engine.community, engine.scale)
+    await census.update(engine.community)
+    return {
+        "users": len(census.users),
+        "items": len(census.items),
+        "ratings": census.users.total(RATED),
+        "edges": census.users.total(TRUSTS),
+        "rating_histogram": census.ratings.bars(),
+        "users_by_ratings": count_bars(census.users.by_ratings),
+        "items_by_ratings": count_bars(census.items.by_ratings),
+    }
 
 
 @router.get("/insight/users")
 async def find_users(request: Request, q: Words = "", n: Count = 20) -> FoundUsers:
-    """Users whose id holds every word of `q`: an exact id first, then those who rated most."""
-    live = service_of(request).tailer.position.engine.community
-    rows = await search(census.users_of(live), live.users.__getitem__, q, live.users.row(q), n)
+    """Users whose id holds every word of `q`: an exact id first, then the most active."""
+    engine = service_of(request).tailer.position.engine
+    live = engine.community
+    rows = await census_of(live, engine.scale).users.find(live, q, n)
     return {"users": [_user_summary(live, row) for row in rows]}
 
 
 @router.get("/insight/items")
 async def find_items(request: Request, q: Words = "", n: Count = 20) -> FoundItems:
-    """Items whose title or id holds every word of `q`: an exact id first, then the most rated."""
-    live = service_of(request).tailer.position.engine.community
-
-    def text_of(item: int) -> str:
-        return f"{live.titles[item]} {live.items[item]}"
-
-    rows = await search(census.items_of(live), text_of, q, live.items.row(q), n)
+    """Items whose title or id holds every word of `q`: exact ones first, then the most popular."""
+    engine = service_of(request).tailer.position.engine
+    live = engine.community
+    rows = await census_of(live, engine.scale).items.find(live, q, n)
     return {"items": [_item_summary(live, row) for row in rows]}
 
 
@@ -152,15 +145,12 @@ async def user_profile(request: Request, user_id: Name) -> UserProfile:
     engine = await service_of(request).tailer.engine_for(0, (user_id,))
     live = engine.community
     user = live.users.row(user_id)
-    relations = (RATED, TRUSTS, TRUSTED_BY, DISMISSED)
-    if not any(len(read_row(live.graph, relation, user)[0]) for relation in relations):
+    if not any(len(read_row(live.graph, relation, user)[0]) for relation in USER_RELATIONS):
         raise NotFoundError("There is no such user.")
     trustees, weights = (part[:LIST_LIMIT].tolist() for part in read_row(live.graph, TRUSTS, user))
     return {
         **_user_summary(live, user),
-        "rating_histogram": census.rating_histogram(
-            read_row(live.graph, RATED, user)[1], engine.scale
-        ),
+        "rating_histogram": rating_histogram(read_row(live.graph, RATED, user)[1], engine.scale),
         "trustees": [
             {"user_id": live.users[trustee], "weight": round(weight, 6)}
             for trustee, weight in zip(trustees, weights, strict=True)
@@ -175,9 +165,10 @@ async def item_profile(request: Request, item_id: Name) -> ItemProfile:
     live = engine.community
     item = live.items.row(item_id)
     ratings = read_row(live.graph, RATERS, item)[1]
-    if item == UNKNOWN or not (len(ratings) or live.graph.listable[item] or live.titles[item]):
+    is_met = len(read_row(live.graph, ACTORS, item)[0]) > 0
+    if item == UNKNOWN or not (is_met or live.graph.listable[item] or live.titles[item]):
         raise NotFoundError("There is no such item.")
-    histogram = census.rating_histogram(ratings, engine.scale)
+    histogram = rating_histogram(ratings, engine.scale)
     return {**_item_summary(live, item), "rating_histogram": histogram}
 
 

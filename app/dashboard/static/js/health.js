@@ -25,7 +25,7 @@ function* conditions() {
     const advice = "No trainer is running, so jobs wait. Start one with “tastemaker-trainer run”.";
     yield { tone: "warning", label: "No trainer", advice };
   } else if (job) {
-    const first = "The first model is being trained. Until it serves, lists rest on popularity.";
+    const first = "The first model is being trained. Until it serves, lists are less personal.";
     yield { tone: "accent", label: "Training", text: models?.length === 0 && first };
   }
   const ended = jobs?.find((one) => one.finished_at);
@@ -47,7 +47,7 @@ function* notServing(active) {
   if (!active || serves(active)) return;
   const { model_unusable, model_version } = service.gauges;
   if (!model_unusable) return yield { tone: "plain", label: "Loading a model" };
-  const instead = model_version ? `version ${model_version} stands in` : "lists rest on popularity";
+  const instead = model_version ? `version ${model_version} stands in` : "lists are less personal";
   const text =
     `Version ${active.version} could not be loaded, so ${instead}. ` +
     "Restore its file, activate another version, or train a new one.";

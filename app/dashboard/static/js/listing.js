@@ -19,7 +19,7 @@ export function listing(answer, { beside, after }) {
       h(".about", h(".title", itemLink(item), beside?.(item, place)), reasonsOf(item)),
       after(item, place),
     );
-  const source = answer.model_version === null ? "No model yet" : `Model ${answer.model_version}`;
+  const source = answer.model_version === null ? "No model" : `Model ${answer.model_version}`;
   return [
     h("ol.listing", answer.items.map(row)),
     h("p.footnote", `${source}, strategy `, badge(format.words(answer.strategy))),

@@ -29,9 +29,14 @@ function jobForm(kinds, close) {
   const showFields = () => {
     about.textContent = schema().description?.split("\n\n")[0];
     problem.textContent = "";
+    // Those that come and go are last, so that no other field moves.
+    const place = ([, rule]) => Number("x-ignored-when" in rule);
+    const rules = Object.entries(schema().properties).sort(
+      (one, other) => place(one) - place(other),
+    );
     fill(
       fields,
-      Object.entries(schema().properties).map(([name, rule]) => field(name, rule)),
+      rules.map(([name, rule]) => field(name, rule)),
     );
     hideIgnored(form, schema());
   };

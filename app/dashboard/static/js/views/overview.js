@@ -121,7 +121,7 @@ function describeModel(version, models, since) {
   if (!active) {
     const train = h("a.button", { href: "#/models" }, "Train a model");
     const title = models?.length === 0 ? "No model yet" : "No model serves";
-    return notice("models", title, "Until one serves, lists rest on popularity.", train);
+    return notice("models", title, "Until one serves, lists are less personal.", train);
   }
   const { metrics } = active;
   const beside = (value, gain) => [h("small", gain), format.metric(value)];
