@@ -3,7 +3,6 @@
 import hashlib
 import re
 import secrets
-from hmac import compare_digest
 from pathlib import Path
 from typing import Literal
 
@@ -50,14 +49,11 @@ class Keyring:
         accepted = [(key.encode(), role) for role in roles for key in self.keys(role)]
         if len({key for key, _ in accepted}) < len(set(accepted)):
             raise InvalidInputError("The API key, the admin key and the metrics key must differ.")
-        self._accepted = accepted
+        self._roles = dict(accepted)
 
     def role_of(self, presented: bytes) -> Role | None:
-        found = None
-        for key, role in self._accepted:
-            if compare_digest(presented, key):
-                found = role
-        return found
+        """Its time tells nothing of a key: bytes are compared only if their salted hashes match."""
+        return self._roles.get(presented)
 
     def digests(self, role: Role) -> set[str]:
         """Safe to store: slow to guess from, even for a weak key."""

@@ -9,12 +9,11 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
-from fastapi.exceptions import RequestValidationError
 from pydantic import TypeAdapter
-from starlette.exceptions import HTTPException
+from starlette.routing import BaseRoute
 
 from app.api.access import SECURITY_SCHEMES
-from app.api.gateway import Gateway
+from app.api.gateway import EXPECTED_ERRORS, Gateway
 from app.api.problems import Problem, as_problem
 from app.api.routes import (
     event_types,
@@ -28,9 +27,9 @@ from app.api.routes import (
     writes,
 )
 from app.api.service import Service
+from app.api.shortcut import Shortcuts
 from app.children import terminate_after
 from app.dashboard import pages
-from app.errors import TastemakerError
 from app.logs import configure_logs
 from app.settings import load_settings
 
@@ -67,7 +66,14 @@ def create_app() -> Gateway:
     if parent := multiprocessing.parent_process():
         terminate_after(parent.join)
     service = Service(settings)
+    return Gateway(create_api(service), service, Shortcuts(hot_routes()))
 
+
+def hot_routes() -> list[BaseRoute]:
+    return [*lists.router.routes, *predictions.router.routes, *writes.router.routes]
+
+
+def create_api(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_api: FastAPI) -> AsyncIterator[None]:
         gc.freeze()  # spares requests the pauses of walking all that start-up made
@@ -79,7 +85,7 @@ def create_app() -> Gateway:
             await upkeep
         service.database.close()
 
-    api = _Api(
+    return _Api(
         title="Tastemaker",
         summary="Recommendations from ratings and trust.",
         version=version("tastemaker"),
@@ -87,11 +93,6 @@ def create_app() -> Gateway:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys(
-            (TastemakerError, HTTPException, RequestValidationError, Exception), as_problem
-        ),
+        exception_handlers=dict.fromkeys((*EXPECTED_ERRORS, Exception), as_problem),
         routes=[route for router in ROUTERS for route in router.routes],
     )
-    api.state.service = service
-    return Gateway(api, service)

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
-from typing import Any, NotRequired
+from typing import Any, NotRequired, TypedDict
 
 from fastapi.exceptions import RequestValidationError
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
-from typing_extensions import TypedDict
+from starlette.routing import Match
 
 from app.errors import TastemakerError
 
@@ -51,10 +51,13 @@ def problem(
     return Response(to_json(body), status, headers, MEDIA_TYPE)
 
 
-async def as_problem(_request: Request, error: Exception) -> Response:
+async def as_problem(request: Request, error: Exception) -> Response:
     match error:
         case TastemakerError():
             return problem(error.status, str(error))
+        case HTTPException(status_code=405):
+            allowed = ", ".join(_methods_at(request))
+            return problem(405, f"This path takes {allowed}.", {"Allow": allowed})
         case HTTPException():
             return problem(error.status_code, error.detail, error.headers)
         case RequestValidationError():
@@ -62,6 +65,13 @@ async def as_problem(_request: Request, error: Exception) -> Response:
             detail = "; ".join(f"{one['field']}: {one['message']}" for one in errors)
             return problem(422, detail, errors=errors)
     return problem(500, "Something went wrong. The log has it under this answer's X-Request-ID.")
+
+
+def _methods_at(request: Request) -> list[str]:
+    """The router names only those of the first route with this path."""
+    routes = [r for r in request.app.routes if r.matches(request.scope)[0] is not Match.NONE]
+    methods = {method for route in routes for method in route.methods}
+    return sorted(methods | {"HEAD"} if "GET" in methods else methods)
 
 
 def _field_error(error: Mapping[str, Any]) -> FieldError:

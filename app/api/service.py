@@ -13,6 +13,7 @@ from app.settings import Settings
 from app.store.schema import open_database
 
 KEY_RELOAD_SECONDS = 1
+SERVICE = "tastemaker.service"  # in the scope, put there by the gateway
 
 
 class Service:
@@ -36,5 +37,5 @@ class Service:
 
 
 def service_of(request: Request) -> Service:
-    service: Service = request.app.state.service
+    service: Service = request.scope[SERVICE]
     return service

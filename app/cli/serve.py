@@ -16,7 +16,7 @@ lazy from app.logs import configure_logs, log
 lazy from app.settings import load_settings
 
 SHUTDOWN_SECONDS = 30
-KEEP_ALIVE_SECONDS = 75  # longer than proxies and client pools keep an idle connection
+KEEP_ALIVE_SECONDS = 620  # load balancers keep an idle connection for up to 600
 
 
 @click.command()
@@ -52,6 +52,7 @@ def run_service(host: str, port: int, workers: int, trainer: bool) -> None:
             port=port,
             workers=workers,
             app_dir=None,
+            http="app.api.connection:LimitedConnection",
             ws="none",
             lifespan="on",
             log_config=None,

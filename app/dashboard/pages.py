@@ -26,6 +26,11 @@ _FILES = StaticFiles(directory=Path(__file__).with_name("static"))
 router = APIRouter(include_in_schema=False)
 
 
+@router.get("/")
+async def home() -> Response:
+    return RedirectResponse("dashboard")
+
+
 @router.get("/dashboard")
 async def dashboard(request: Request) -> Response:
     return await _send(request, "index.html", _DASHBOARD_POLICY)

@@ -1,4 +1,7 @@
+import http.client
 import json
+import re
+from contextlib import closing
 
 import pytest
 
@@ -61,6 +64,9 @@ def test_a_bad_body_names_its_field_and_stores_nothing(server, path, body, named
         ("/users/%FF/ratings", "user_id"),
         ("/users/u1/ratings?cursor=AA", "cursor"),
         ("/predictions?user_id=u1", "item_id"),
+        ("/users/u1/recommendations?offset=10", "offset"),
+        ("/users/u1/recommendations?n=5&n=6", "n"),
+        ("/users/u1/recommendations?user_id=u2", "user_id"),
         ("/train/99999999999999999999", "job_id"),
     ],
 )
@@ -82,7 +88,44 @@ def test_an_oversized_body_is_refused_with_or_without_a_length(server):
 
 def test_unknown_things_are_problems_too(server):
     detail_of(server.admin.get("/nowhere"), 404)
-    detail_of(server.admin.put("/ratings"), 405)
     detail_of(server.admin.get("/items/never-seen"), 404)
     detail_of(server.admin.get("/train/12345"), 404)
     detail_of(server.admin.post("/models/12345/activate"), 404)
+
+
+def test_every_route_refuses_an_option_that_it_does_not_know(server):
+    for path, operations in server.get("/openapi.json")["paths"].items():
+        for method in operations:
+            answer = server.admin.request(method, re.sub(r"{\w+}", "0", path) + "?colour=red")
+            assert detail_of(answer, 422).startswith("colour: Unknown option"), (method, path)
+
+
+@pytest.mark.parametrize(
+    ("path", "allowed"),
+    [
+        ("/ratings", "DELETE, POST"),
+        ("/train", "GET, HEAD, POST"),
+        ("/items/a", "DELETE, GET, HEAD"),
+    ],
+)
+def test_a_wrong_method_is_told_all_the_right_ones(server, path, allowed):
+    answer = server.admin.put(path)
+    assert allowed in detail_of(answer, 405)
+    assert answer.headers["allow"] == allowed
+
+
+def test_a_url_that_is_too_long_is_a_problem(server):
+    query = "&".join(f"exclude=item-{number}" for number in range(5000))
+    connection = http.client.HTTPConnection("127.0.0.1", server.port)  # httpx would not send it
+    connection.request("GET", f"/users/u1/recommendations?{query}")
+    with closing(connection), connection.getresponse() as answer:
+        assert (answer.status, answer.headers["content-type"]) == (414, "application/problem+json")
+        assert "POST" in json.load(answer)["detail"]
+
+
+def test_a_body_that_is_costly_to_parse_is_refused_unparsed(server):
+    fields = json.dumps({f"field{number}": 0 for number in range(500_000)})
+    for path in ("/ratings", "/recommendations", "/train"):
+        assert "1000 fields" in detail_of(server.admin.post(path, content=fields), 422)
+    arrays = b"[" + b"[]," * 5_000_000 + b"[]]"
+    assert "arrays" in detail_of(server.api.post("/ratings", content=arrays), 422)

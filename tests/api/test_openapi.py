@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -26,3 +27,11 @@ def test_generated_requests_find_no_crash_and_no_mismatch(site):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert '"status":500' not in server.process.log.read_text()
+
+
+def test_operation_ids_make_readable_method_names(server):
+    paths = server.get("/openapi.json")["paths"]
+    names = [operation["operationId"] for path in paths.values() for operation in path.values()]
+    assert paths["/ratings"]["post"]["operationId"] == "add_ratings"
+    assert len({*names}) == len(names)
+    assert all(re.fullmatch(r"[a-z]+(_[a-z]+){0,3}", name) for name in names)

@@ -9,10 +9,12 @@ from typing_extensions import TypedDict
 
 from app.api.access import SCRAPER, keyed_router
 from app.api.meters import exposition
+from app.api.problems import documented
+from app.api.routing import StrictRoute
 from app.api.service import service_of
 from app.serving.answers import ModelVersion
 
-router = APIRouter(tags=["Health"])
+router = APIRouter(route_class=StrictRoute, tags=["Health"], responses=documented(422))
 metrics_router = keyed_router(SCRAPER, "Health")
 
 
@@ -28,12 +30,12 @@ class Readiness(TypedDict):
 
 
 @router.get("/health/live")
-async def live() -> Liveness:
+async def check_liveness() -> Liveness:
     return {"status": "alive"}
 
 
 @router.get("/health/ready")
-async def ready(request: Request) -> Readiness:
+async def check_readiness(request: Request) -> Readiness:
     """200 while reads can be answered. Degraded without the database, or the active model."""
     tailer = service_of(request).tailer
     up = tailer.database_is_up
@@ -46,6 +48,6 @@ async def ready(request: Request) -> Readiness:
 
 
 @metrics_router.get("/metrics", response_class=PlainTextResponse)
-def metrics(request: Request) -> PlainTextResponse:
+def get_metrics(request: Request) -> PlainTextResponse:
     """Prometheus text."""
     return PlainTextResponse(exposition(service_of(request)), media_type=CONTENT_TYPE_LATEST)

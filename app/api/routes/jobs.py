@@ -43,11 +43,13 @@ def _view(job: Job) -> JobView:
 
 
 @router.post("/train", status_code=202, responses=documented(409))
-def train(request: Request, response: Response, body: TrainRequest | None = None) -> JobView:
+def start_training(
+    request: Request, response: Response, body: TrainRequest | None = None
+) -> JobView:
     """Queues a job, or returns an equal one that is still queued. Its model will be served."""
     body = body or TrainRequest(model=None)
     job = request_training(service_of(request).database, body.model, body.params or {})
-    response.headers["Location"] = f"/train/{job.id}"
+    response.headers["Location"] = f"{request.scope['root_path']}/train/{job.id}"
     return _view(job)
 
 
@@ -59,7 +61,7 @@ def list_jobs(request: Request) -> Jobs:
 
 
 @router.get("/train/{job_id}", responses=documented(404))
-async def job_status(request: Request, job_id: PathNumber) -> JobView:
+async def get_job(request: Request, job_id: PathNumber) -> JobView:
     """By the time this says `succeeded`, the process that says so serves the model."""
     service = service_of(request)
 
@@ -74,6 +76,6 @@ async def job_status(request: Request, job_id: PathNumber) -> JobView:
 
 
 @router.delete("/train/{job_id}", responses=documented(404, 409))
-def cancel(request: Request, job_id: PathNumber) -> JobView:
+def cancel_training(request: Request, job_id: PathNumber) -> JobView:
     """Cancels a queued or running job."""
     return _view(cancel_job(service_of(request).database, job_id))

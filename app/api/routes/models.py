@@ -57,7 +57,7 @@ def list_models(request: Request) -> Models:
 
 
 @router.get("/models/kinds")
-def list_kinds() -> Kinds:
+def list_model_kinds() -> Kinds:
     """The models that can be trained, each with the JSON schema of its parameters."""
     return {
         "kinds": [
@@ -68,7 +68,7 @@ def list_kinds() -> Kinds:
 
 
 @router.post("/models/{version}/activate", responses=documented(404, 409))
-async def activate(request: Request, version: PathNumber) -> Models:
+async def activate_model(request: Request, version: PathNumber) -> Models:
     """Serves this version, with all later writes applied. Any but the newest stays pinned."""
     service = service_of(request)
 
@@ -85,7 +85,7 @@ async def activate(request: Request, version: PathNumber) -> Models:
 
 
 @router.delete("/models/pin")
-def unpin(request: Request) -> Models:
+def unpin_model(request: Request) -> Models:
     """Lifts a rollback, so that automatic training may replace the active model again."""
     registry.unpin(service_of(request).database)
     return _read_models(service_of(request))

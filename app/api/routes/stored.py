@@ -52,7 +52,7 @@ def _add_page_route(record: Record) -> None:
 
     router.get(
         f"/users/{{user_id}}/{record.name}",
-        name=f"user_{record.name}",
+        name=f"list_{record.name}",
         description=f"The user's {record.name}, in order of `{record.ids[1]}`.",
         response_model=_answer_type(
             f"{record.name.title()}Page", (record,), next_cursor=str | None
@@ -89,7 +89,7 @@ def export_user(request: Request, user_id: PathId) -> Response:
 
 
 @router.get("/items/{item_id}", responses=documented(404), response_model=StoredItem)
-def item(request: Request, item_id: PathId) -> dict[str, Any]:
+def get_item(request: Request, item_id: PathId) -> dict[str, Any]:
     """An item exists once it has been described, rated or met in an event."""
     with service_of(request).database.reading() as connection:
         found = read_item(connection, item_id)
