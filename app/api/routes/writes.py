@@ -18,13 +18,17 @@ router = keyed_router(SITE, "Writes")
 admin_router = keyed_router(ADMIN, "Erasure")
 
 
+Revision = Annotated[int, Field(description="As `min_revision`, shows this on any replica.")]
+
+
 class Deleted(TypedDict):
-    revision: Annotated[int, Field(description="As `min_revision`, shows this on any replica.")]
+    revision: Revision
 
 
-class Receipt(Deleted):
+class Receipt(TypedDict):
     accepted: int
     ignored: Annotated[int, Field(description="Rows older than what was stored or deleted.")]
+    revision: Revision
 
 
 @with_config(extra="forbid")
