@@ -16,7 +16,7 @@ from app.errors import InvalidInputError
 ID_LENGTH_LIMIT = 256
 CLOCK_SKEW_SECONDS = 300
 # For this long, a write that repeats an earlier one is taken for its retry.
-RETRY_MICROSECONDS = 600 * 1_000_000
+RETRY_SECONDS = 600
 CATEGORY_SEPARATOR = "|"
 NO_NUL = r"^[^\x00]*$"  # Postgres cannot store it in text
 

@@ -34,6 +34,7 @@ class Settings(BaseSettings):
     retrain_pause_seconds: float = Field(60, ge=0)
     keep_models: int = Field(5, ge=1)
     event_retention_days: float | None = Field(None, gt=0, le=36_500)
+    retry_window_seconds: float = Field(600, ge=0, le=30 * 86_400)
     erasure_seconds: float = Field(60, ge=0)
     dask_scheduler: str | None = None
 

@@ -19,7 +19,7 @@ def main() -> None:
     options = parser.parse_args()
     with staged(options.data, options.set, "sqlite") as stage:
         traffic = Traffic(stage.folder / "train.csv")
-        server = stage.site.serve(log_level="warning", erasure_seconds=10)
+        server = stage.site.serve(log_level="warning", erasure_seconds=10, retry_window_seconds=0)
         client = server.client(ADMIN_KEY)
 
         def visit() -> None:

@@ -32,7 +32,7 @@ def compare(stage: Stage, model: str) -> tuple[int, float, float, float]:
         return float(np.sqrt(np.mean(errors**2)))
 
     stage.command("train", "--model", model)
-    server = stage.site.serve("--no-trainer")
+    server = stage.site.serve("--no-trainer", retry_window_seconds=0)  # the users come back
     retrained = rmse(server)
     named = {row[0] for row in ratings} | {id_ for row in edges for id_ in row[:2]}
     for user_id in filter(is_late, named):

@@ -22,7 +22,7 @@ class Service:
         self.keyring = Keyring(settings)
         self.database = open_database(settings)
         self.tailer = LogTailer(self.database, settings)
-        self.writer = Writer(self.database, self.tailer)
+        self.writer = Writer(self.database, self.tailer, settings.retry_window_seconds)
 
     async def keep_current(self) -> None:
         await asyncio.gather(self.tailer.run(), self._reload_keys())

@@ -7,7 +7,7 @@ from pydantic import with_config
 
 from app.data.changes import Kind
 from app.records.spec import ITEM_ID, TIMESTAMP, USER_ID, Column, Record, Values
-from app.rules import RETRY_MICROSECONDS, Pair, Stars, Timestamp, to_microseconds
+from app.rules import RETRY_SECONDS, Pair, Stars, Timestamp, to_microseconds
 
 
 @with_config(extra="forbid")
@@ -29,7 +29,7 @@ def _merge(row: Rating, stored: Values | None, now: int) -> Values | None:
         return None if stored and stored[1] > moment else (row["rating"], moment)
     if stored is None:
         return (row["rating"], now)
-    if stored[0] == row["rating"] and now - stored[1] < RETRY_MICROSECONDS:
+    if stored[0] == row["rating"] and now - stored[1] < RETRY_SECONDS * 1e6:
         return stored
     # Strictly newer than a rating from a clock that ran ahead, whose retry would win a tie.
     return (row["rating"], max(now, stored[1] + 1))

@@ -23,7 +23,8 @@ class _Waiting(NamedTuple):
 
 
 class Writer:
-    def __init__(self, database: Database, tailer: LogTailer) -> None:
+    def __init__(self, database: Database, tailer: LogTailer, retry_seconds: float) -> None:
+        self._retry_seconds = retry_seconds
         self._database, self._tailer = database, tailer
         self._thread = ThreadPoolExecutor(1, "writer")
         self._queue: deque[_Waiting] = deque()
@@ -68,7 +69,7 @@ class Writer:
         writes = [waiting.write for waiting in group]
         try:
             outcomes, commit = await asyncio.get_running_loop().run_in_executor(
-                self._thread, commit_writes, self._database, writes
+                self._thread, commit_writes, self._database, writes, self._retry_seconds
             )
             await self._tailer.take_own(commit)
         except Exception as error:

@@ -5,24 +5,23 @@ from sqlalchemy import Connection, delete, func, select
 from app.data.changes import Change, Kind
 from app.records import DISMISSALS, RATINGS, RECORDS, Record
 from app.records.spec import TIMESTAMP, Entity, Key
-from app.rules import RETRY_MICROSECONDS
 from app.store import keyed
 from app.store.database import read_clock
 from app.store.lookups import as_changes
 from app.store.tables import changes, dismissals, erasures, merges, models, table_of
-from app.store.tombstones import bury, same_rating
+from app.store.tombstones import Window, bury, same_rating
 
 
-def delete_rows(connection: Connection, record: Record, key: Key, now: int) -> list[Change]:
+def delete_rows(connection: Connection, record: Record, key: Key, window: Window) -> list[Change]:
     """The rows whose key starts with `key`."""
     table = table_of(record)
     same = [column == part for column, part in zip(table.primary_key, key, strict=False)]
     gone = connection.execute(delete(table).where(*same).returning(table)).all()
     if TIMESTAMP in record.columns:
         newest = max((row.timestamp for row in gone), default=0)
-        bury(connection, (record.name, *key), now, newest)
-        if record is RATINGS and now - newest < RETRY_MICROSECONDS:
-            bury(connection, same_rating(gone[0]._asdict()), now)
+        bury(connection, (record.name, *key), window, newest)
+        if record is RATINGS and gone and window.start - newest < window.end - window.start:
+            bury(connection, same_rating(gone[0]._asdict()), window)
     if not gone:
         return []
     # The first entry forgets all of the pair's rows, of which only some may have matched.
@@ -30,9 +29,9 @@ def delete_rows(connection: Connection, record: Record, key: Key, now: int) -> l
     return [record.change(key, None), *as_changes(record, left)]
 
 
-def erase_user(connection: Connection, user_id: str, revision: int, now: int) -> list[Change]:
+def erase_user(connection: Connection, user_id: str, revision: int, window: Window) -> list[Change]:
     """Also when nothing was stored: old artifacts may hold what was deleted row by row."""
-    bury(connection, ("user", user_id), now, _newest(connection, "user", user_id))
+    bury(connection, ("user", user_id), window, _newest(connection, "user", user_id))
     _delete_naming(connection, "user", user_id)
     due = _take_former_ids(connection, user_id) | {user_id: revision}
     # A former id may have been used and erased since, and that later erasure covers more.
@@ -51,8 +50,8 @@ def retire_user(connection: Connection, user_id: str, heir_id: str, revision: in
     return [(Kind.USER_DELETED, user_id, "", None)]
 
 
-def delete_item(connection: Connection, item_id: str, now: int) -> list[Change]:
-    bury(connection, ("item", item_id), now, _newest(connection, "item", item_id))
+def delete_item(connection: Connection, item_id: str, window: Window) -> list[Change]:
+    bury(connection, ("item", item_id), window, _newest(connection, "item", item_id))
     # Memory cannot look dismissals up by item, so each gets an entry.
     dismissed = connection.scalars(select(dismissals.c.user_id).filter_by(item_id=item_id)).all()
     _delete_naming(connection, "item", item_id)

@@ -5,12 +5,13 @@ A tombstone holds a digest and no id, since an erased user's id must leave the d
 
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, literal, select
 
 from app.records import RATINGS, Record
 from app.records.spec import Key, Row
-from app.rules import RETRY_MICROSECONDS, to_microseconds
+from app.rules import to_microseconds
 from app.store import keyed
 from app.store.tables import tombstones
 
@@ -20,12 +21,18 @@ type Subject = tuple[str, ...]
 _ANY = select(literal(1)).where(tombstones.c.expires_at > bindparam("now")).limit(1)
 
 
-def bury(connection: Connection, subject: Subject, now: int, newest: int = 0) -> None:
-    """`newest` is the latest time among the deleted rows, which a fast clock puts past `now`."""
+class Window(NamedTuple):
+    """From a deletion until retries are no longer expected, in microseconds."""
+
+    start: int
+    end: int
+
+
+def bury(connection: Connection, subject: Subject, window: Window, newest: int = 0) -> None:
+    """`newest` is the latest time among the deleted rows, which a fast clock puts in the future."""
     key = (_digest(subject),)
     earlier, _ = keyed.fetch(connection, tombstones, [key]).get(key, (0, 0))
-    row = (*key, max(now, newest, earlier), now + RETRY_MICROSECONDS)
-    keyed.upsert(connection, tombstones, [row])
+    keyed.upsert(connection, tombstones, [(*key, max(window.start, newest, earlier), window.end)])
 
 
 def any_standing(connection: Connection, now: int) -> bool:

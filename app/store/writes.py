@@ -13,7 +13,7 @@ from app.data.changes import Change
 from app.errors import InvalidInputError
 from app.records import EVENTS, RATINGS, Record
 from app.records.spec import Key, Row, Values
-from app.rules import now_microseconds, refuse_off_scale
+from app.rules import RETRY_SECONDS, now_microseconds, refuse_off_scale
 from app.store import changelog, deletions, keyed, tombstones
 from app.store.changelog import Commit
 from app.store.database import Database, limit_lock_holding
@@ -77,14 +77,18 @@ def holding_state(database: Database) -> Iterator[tuple[Connection, State]]:
         yield connection, locked
 
 
-def commit_writes(database: Database, writes: Sequence[Write]) -> tuple[list[Outcome], Commit]:
+def commit_writes(
+    database: Database, writes: Sequence[Write], retry_seconds: float = RETRY_SECONDS
+) -> tuple[list[Outcome], Commit]:
     """Apply the writes in order. One that is refused stores nothing and spares the others."""
     outcomes: list[Outcome] = []
     made: list[Change] = []
     with holding_state(database) as (connection, locked):
         for record, run in groupby(writes, lambda w: w.record if isinstance(w, Upsert) else None):
             if record is None:
-                outcomes += [_apply(connection, write, locked, made) for write in run]
+                outcomes += [
+                    _apply(connection, write, locked, retry_seconds, made) for write in run
+                ]
             else:
                 batches = [write.rows for write in run if isinstance(write, Upsert)]
                 outcomes += _upsert(connection, record, batches, locked.scale, made)
@@ -149,15 +153,18 @@ def _merge(
     return accepted
 
 
-def _apply(connection: Connection, write: Write, locked: State, made: list[Change]) -> Tally:
+def _apply(
+    connection: Connection, write: Write, locked: State, retry_seconds: float, made: list[Change]
+) -> Tally:
     revision, now = locked.revision + 1, now_microseconds()
+    window = tombstones.Window(now, now + int(retry_seconds * 1e6))
     match write:
         case Delete(record, key):
-            made += deletions.delete_rows(connection, record, key, now)
+            made += deletions.delete_rows(connection, record, key, window)
         case DeleteUser(user_id):
-            made += deletions.erase_user(connection, user_id, revision, now)
+            made += deletions.erase_user(connection, user_id, revision, window)
         case DeleteItem(item_id):
-            made += deletions.delete_item(connection, item_id, now)
+            made += deletions.delete_item(connection, item_id, window)
         case MergeUsers():
             return _merge_users(connection, write, revision, now, made)
     return Tally(1, 0)

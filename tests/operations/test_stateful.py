@@ -12,6 +12,7 @@ from hypothesis.stateful import (
 
 USERS, ITEMS = ["ann", "bo", "7"], ["x", "y", "z", "7"]
 users, items = st.sampled_from(USERS), st.sampled_from(ITEMS)
+types = st.sampled_from(["view", "buy"])
 
 
 class Reference(RuleBasedStateMachine):
@@ -20,7 +21,7 @@ class Reference(RuleBasedStateMachine):
         self.writer, self.reader = writer, reader
         self.write("POST", "/ratings", [])
         self.ratings, self.trust, self.dismissed, self.available = {}, {}, {}, {}
-        self.trained = False
+        self.events, self.trained = {}, False
 
     def teardown(self):
         for path in [f"/users/{id_}" for id_ in USERS] + [f"/items/{id_}" for id_ in ITEMS]:
@@ -62,6 +63,17 @@ class Reference(RuleBasedStateMachine):
         self.dismissed[user, item] = True
         self.write("POST", "/dismissals", {"user_id": user, "item_id": item})
 
+    @rule(user=users, item=items, type_=types, day=st.integers(1, 3))
+    def act(self, user, item, type_, day):
+        self.events[user, item, type_] = True
+        row = {"user_id": user, "item_id": item, "type": type_, "timestamp": day * 86_400}
+        self.write("POST", "/events", row)
+
+    @rule(user=users, item=items, type_=types)
+    def delete_events(self, user, item, type_):
+        self.events.pop((user, item, type_), None)
+        self.write("DELETE", "/events", user_id=user, item_id=item, type=type_)
+
     @rule(item=items, available=st.booleans())
     def describe(self, item, available):
         self.available[item] = available
@@ -80,6 +92,7 @@ class Reference(RuleBasedStateMachine):
         self.write("DELETE", f"/items/{item}")
 
     def forget(self, place, id_):
+        self.events = {key: v for key, v in self.events.items() if key[place] != id_}
         self.ratings = {pair: v for pair, v in self.ratings.items() if pair[place] != id_}
         self.dismissed = {pair: v for pair, v in self.dismissed.items() if pair[place] != id_}
 
@@ -97,10 +110,10 @@ class Reference(RuleBasedStateMachine):
 
     @invariant()
     def reads_agree(self):
-        existing = {item for _, item in self.ratings} | self.available.keys()
+        existing = {key[1] for key in self.ratings | self.events} | self.available.keys()
         listable = {item for item in existing if self.available.get(item, True)}
         for user in USERS:
-            seen = {item for owner, item in self.ratings | self.dismissed if owner == user}
+            seen = {key[1] for key in self.ratings | self.events | self.dismissed if key[0] == user}
             assert sorted(self.writer.listed(user)) == sorted(listable - seen)
             assert set(self.reader.listed(user, min_revision=self.revision)) == listable - seen
         stored = self.reader.get("/users/7/ratings")["ratings"]
@@ -115,7 +128,7 @@ class Reference(RuleBasedStateMachine):
 
 def test_the_service_agrees_with_a_simple_reference(site):
     # A short log and prompt erasure bring reloads from the tables into play.
-    site.settings |= {"change_limit": 25, "erasure_seconds": 0}
+    site.settings |= {"change_limit": 25, "erasure_seconds": 0, "retry_window_seconds": 0}
     writer, reader = site.serve(wait=False), site.serve("--no-trainer")
     writer.wait_until_ready()
     run_state_machine_as_test(

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from app.records import BLOCKS, EVENTS, RATINGS, TRUST
-from app.rules import RETRY_MICROSECONDS, now_microseconds
+from app.rules import RETRY_SECONDS, now_microseconds
 from app.store import tables, writes
 from app.store.tombstones import prune_tombstones
 from app.store.writes import Delete, DeleteItem, DeleteUser, commit_writes
@@ -55,7 +55,7 @@ def test_nothing_names_an_erased_user_until_the_window_ends(database, monkeypatc
     ]
     assert [write(database, *one) for one in naming] == [(0, 1)] * 4
     assert write(database, RATINGS, rating("v", "u", 4)) == (1, 0)  # an item of the same name
-    later = now_microseconds() + RETRY_MICROSECONDS
+    later = now_microseconds() + RETRY_SECONDS * 10**6
     monkeypatch.setattr(writes, "now_microseconds", lambda: later)
     assert [write(database, *one) for one in naming] == [(1, 0)] * 4
     with database.writing() as connection:
