@@ -38,6 +38,20 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Values]) -> None
         connection.exec_driver_sql(_upsert_sql(table, False), list(rows))
 
 
+def insert_missing(connection: Connection, table: Table, rows: Sequence[Key]) -> set[Key]:
+    """For a table that is all key. Returns the rows that were not there."""
+    statement = _insert_sql(table, on_postgres(connection))
+    return set(map(tuple, connection.exec_driver_sql(statement, (to_json(rows).decode(),)).all()))
+
+
+@cache
+def _insert_sql(table: Table, postgres: bool) -> str:
+    if postgres:
+        return f"{_upsert_sql(table, postgres)} RETURNING *"
+    cells = ", ".join(f"json_extract(value, '$[{at}]')" for at in range(len(table.columns)))
+    return f"INSERT OR IGNORE INTO {table.name} SELECT {cells} FROM json_each(?) RETURNING *"
+
+
 def _cell(array: str, at: int, column: Column[Any]) -> str:
     return f"({array} ->> {at})::{_POSTGRES_TYPES[column.type.python_type]}"
 

@@ -139,6 +139,10 @@ def _merge(
 ) -> list[bool]:
     """Stores the rows by the record's merge rule. Returns which of them were not outdated."""
     table, keys = table_of(record), record.keys_of(rows, now)
+    if not record.values:  # nothing to merge, so nothing to read first
+        added = keyed.insert_missing(connection, table, keys)
+        made += (record.change(key, ()) for key in dict.fromkeys(keys) if key in added)
+        return [True] * len(rows)
     stored = keyed.fetch(connection, table, set(keys))
     changed: dict[Key, Values] = {}
     accepted = []

@@ -43,7 +43,7 @@ def batch_of(record: Record) -> Any:
 
 
 def _add_post_route(record: Record) -> None:
-    body = Annotated[batch_of(record), Body(examples=[record.example, [record.example]])]
+    body: Any = Annotated[batch_of(record), Body(examples=[record.example, [record.example]])]
 
     async def add(request: Request, rows: body) -> Receipt:  # type: ignore[valid-type]
         return await store(service_of(request), Upsert(record, rows))
