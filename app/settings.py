@@ -38,7 +38,7 @@ class Settings(BaseSettings):
     erasure_seconds: float = Field(60, ge=0)
     dask_scheduler: str | None = None
 
-    change_limit: int = Field(100_000, ge=1)
+    change_limit: int | None = Field(None, ge=1)
     explain_names_users: bool = False
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

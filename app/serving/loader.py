@@ -3,18 +3,20 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sqlalchemy import Connection
+
 from app.artifacts.format import Artifact
 from app.artifacts.store import ArtifactStore
-from app.data.community import pack_community
+from app.data.community import Community, pack_community
 from app.data.vocabulary import unpack_texts
 from app.logs import log
 from app.serving.engine import Engine, Learned
 from app.settings import Settings
-from app.store.changelog import read_commits
+from app.store.changelog import change_limit, holds_all, stream_changes, was_lost
 from app.store.database import Database
 from app.store.registry import ModelRecord, read_models
-from app.store.snapshot import read_snapshot
-from app.store.state import read_state
+from app.store.snapshot import read_tables
+from app.store.state import State, read_state
 
 
 class Opened(NamedTuple):
@@ -30,6 +32,8 @@ class Position:
     opened: Opened | None
     revision: int
     written: int
+    stamp: int
+    change_limit: int
     has_gap: bool = False  # some write up to `revision` is missing
     moved_at: float = 0.0
 
@@ -38,7 +42,7 @@ def load_engine(database: Database, settings: Settings) -> Engine:
     artifacts = ArtifactStore(database, settings)
     opened = open_best_model(database, artifacts, held=None)
     artifacts.drop_copies()
-    return catch_up(database, opened, settings.change_limit).engine
+    return catch_up(database, opened, settings).engine
 
 
 def open_best_model(
@@ -69,27 +73,48 @@ def identity(record: ModelRecord) -> tuple[int, str]:
     return record.version, record.checksum
 
 
-def catch_up(database: Database, opened: Opened | None, change_limit: int) -> Position:
+def catch_up(database: Database, opened: Opened | None, settings: Settings) -> Position:
     """Replays the log where it is whole and short, and otherwise reads the tables."""
-    if opened is None:
-        snapshot = read_snapshot(database)
-        return Position(Engine(pack_community(snapshot)), None, snapshot.revision, snapshot.written)
-
-    record, (community, model, ranker) = opened
     with database.reading() as connection:
-        now = read_state(connection)
-        # Erasure edits the log and the artifacts together, so they must be of one moment.
-        unchanged = identity(record) in map(identity, read_models(connection))
-        short = now.written - record.written <= change_limit
-        commits = read_commits(connection, record.revision, now, change_limit) if short else []
-    revision, written = now.revision, now.written
-    if not unchanged or len(commits) != now.revision - record.revision:
-        known = (community.users, community.items, community.categories, community.event_types)
-        snapshot = read_snapshot(database, *(unpack_texts(names.texts) for names in known))
-        community, commits = pack_community(snapshot), []
-        revision, written = snapshot.revision, snapshot.written
-    engine = Engine(community, Learned(record.version, model, ranker))
-    for commit in commits:
-        engine.community.apply(commit.changes)
+        now, limit = read_state(connection), change_limit(connection, settings)
+        if opened and _can_replay(connection, opened.record, now, limit):
+            engine = _engine(opened.artifact.community, opened)
+            _replay(connection, engine, opened.record.revision)
+        else:
+            engine = _engine(_read_community(connection, opened), opened)
+    # A busy site has moved on meanwhile, perhaps by more than a poll takes in.
+    with database.reading() as connection:
+        later = read_state(connection)
+        is_intact = later.scrubbed <= now.revision and not was_lost(connection, now)
+        if is_intact and holds_all(connection, now.revision, later):
+            _replay(connection, engine, now.revision)
+            now = later
     engine.scale = now.scale
-    return Position(engine, opened, revision, written)
+    return Position(engine, opened, now.revision, now.written, now.stamp, limit)
+
+
+def _can_replay(connection: Connection, record: ModelRecord, now: State, limit: int) -> bool:
+    # Erasure edits the log and the artifacts together, so they must be of one moment.
+    unchanged = identity(record) in map(identity, read_models(connection))
+    short = now.written - record.written <= limit
+    return unchanged and short and holds_all(connection, record.revision, now)
+
+
+def _replay(connection: Connection, engine: Engine, after: int) -> None:
+    for changes in stream_changes(connection, after):
+        engine.community.apply(changes)
+
+
+def _read_community(connection: Connection, opened: Opened | None) -> Community:
+    if opened is None:
+        return pack_community(read_tables(connection))
+    trained = opened.artifact.community
+    known = (trained.users, trained.items, trained.categories, trained.event_types)
+    return pack_community(read_tables(connection, *(unpack_texts(names.texts) for names in known)))
+
+
+def _engine(community: Community, opened: Opened | None) -> Engine:
+    if opened is None:
+        return Engine(community)
+    _, model, ranker = opened.artifact
+    return Engine(community, Learned(opened.record.version, model, ranker))

@@ -14,7 +14,7 @@ from app.serving.engine import Engine
 from app.serving.loader import Position, catch_up, identity, open_best_model
 from app.serving.warmup import warm_up
 from app.settings import Settings
-from app.store.changelog import Commit, read_commits
+from app.store.changelog import CHANGE_LIMIT, Commit, read_commits
 from app.store.database import Database
 from app.store.lookups import read_history
 from app.store.registry import read_active
@@ -41,11 +41,11 @@ class LogTailer:
 
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database, self._artifacts = database, ArtifactStore(database, settings)
-        self._change_limit = settings.change_limit
+        self._settings = settings
         with database.reading() as connection:
             self.active = read_active(connection)
         opened = open_best_model(database, self._artifacts, held=None)
-        self.position = catch_up(database, opened, self._change_limit)
+        self.position = catch_up(database, opened, settings)
         warm_up(self.position.engine)
         self._artifacts.pause_seconds = LOADING_PAUSE_SECONDS
         self._current_at = time.monotonic()
@@ -131,7 +131,7 @@ class LogTailer:
     def _needs_tables(self) -> bool:
         # A reload would slow a burst of writes, and be outdated by the rest of it.
         is_busy = time.monotonic() - self.position.moved_at < PAUSE_SECONDS
-        limit = self._change_limit * (BURST_FACTOR if is_busy else 1)
+        limit = self.position.change_limit * (BURST_FACTOR if is_busy else 1)
         return self.position.has_gap or self.position.engine.community.changes_held > limit
 
     async def _reload(self, active: tuple[int, str] | None) -> None:
@@ -139,9 +139,7 @@ class LogTailer:
             held = self.position.opened
             opened = await asyncio.to_thread(open_best_model, self._database, self._artifacts, held)
             if opened is not held or self._needs_tables():
-                fresh = await asyncio.to_thread(
-                    catch_up, self._database, opened, self._change_limit
-                )
+                fresh = await asyncio.to_thread(catch_up, self._database, opened, self._settings)
                 async with self._applying:
                     await _absorb(fresh, await self._read_news(fresh))
                     retired, self.position = [self.position], fresh
@@ -163,7 +161,8 @@ class LogTailer:
         def read(after: int) -> News:
             with self._database.reading() as connection:
                 now = read_state(connection)
-                commits = read_commits(connection, after, now, self._change_limit)
+                limit = min(position.change_limit, CHANGE_LIMIT)
+                commits = read_commits(connection, after, now, limit)
                 return News(now, commits, read_active(connection))
 
         try:
@@ -195,12 +194,19 @@ def _held(position: Position) -> tuple[int, str] | None:
 async def _absorb(position: Position, news: News) -> None:
     now = news.state
     position.has_gap |= now.scrubbed > position.revision
-    await _apply(position, [*news.commits, Commit(now.revision, now.written, [])])
+    await _apply(position, [*news.commits, Commit.reaching(now)])
     position.engine.scale = now.scale
 
 
+def _contradicts(commit: Commit, position: Position) -> bool:
+    """After a failover that lost commits, a revision may name another one than we applied."""
+    if commit.revision == position.revision + 1:
+        return commit.follows not in (None, position.stamp)
+    return commit.revision == position.revision and commit.stamp != position.stamp
+
+
 async def _apply(position: Position, commits: Sequence[Commit]) -> None:
-    """A commit without changes only says how far the database has got."""
+    position.has_gap |= any(_contradicts(commit, position) for commit in commits)
     unseen = [commit for commit in commits if commit.revision > position.revision]
     if not unseen:
         return
@@ -210,5 +216,5 @@ async def _apply(position: Position, commits: Sequence[Commit]) -> None:
             await asyncio.sleep(0)
         position.engine.community.apply(changes[start : start + CHANGES_PER_TURN])
     position.has_gap |= unseen[-1].written - position.written != len(changes)
-    position.revision, position.written = unseen[-1].revision, unseen[-1].written
+    position.revision, position.written, position.stamp, *_ = unseen[-1]
     position.moved_at = time.monotonic()

@@ -48,6 +48,11 @@ def read_report(connection: Connection, version: int) -> dict[str, Any]:
     return dict(found.scalar_one())
 
 
+def read_trained_size(connection: Connection, version: int) -> int:
+    sizes = read_report(connection, version)["trained_on"]
+    return sum(sizes.get(kind, 0) for kind in ("ratings", "events", "edges"))
+
+
 def read_active(connection: Connection) -> tuple[int, str] | None:
     """The version that should serve, and the checksum of its artifact."""
     row = connection.execute(_ACTIVE_CHECKSUM).first()

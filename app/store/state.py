@@ -9,9 +9,7 @@ from app.errors import InvalidInputError
 from app.store.database import Database
 from app.store.tables import ratings, state
 
-_READ = select(
-    state.c.revision, state.c.written, state.c.scrubbed, state.c.rating_min, state.c.rating_max
-)
+_READ = select(state.c["revision", "written", "scrubbed", "stamp", "rating_min", "rating_max"])
 _LOCK = _READ.with_for_update()
 
 
@@ -19,13 +17,16 @@ class State(NamedTuple):
     revision: int
     written: int
     scrubbed: int
+    stamp: int
     scale: Scale
 
 
 def read_state(connection: Connection, *, lock: bool = False) -> State:
     """With `lock`, no other write can commit until this transaction ends."""
-    revision, written, scrubbed, low, high = connection.execute(_LOCK if lock else _READ).one()
-    return State(revision, written, scrubbed, Scale(low, high))
+    revision, written, scrubbed, stamp, low, high = connection.execute(
+        _LOCK if lock else _READ
+    ).one()
+    return State(revision, written, scrubbed, stamp, Scale(low, high))
 
 
 def read_mark(database: Database) -> str:

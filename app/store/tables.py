@@ -85,6 +85,8 @@ state = Table(
     Column("rating_min", Double, nullable=False),
     Column("rating_max", Double, nullable=False),
     Column("mark", Text, nullable=False),  # random, to tell this database's artifacts from others'
+    # Random with each commit. A failover that loses commits reuses their revisions, but not this.
+    Column("stamp", BigInteger, nullable=False),
 )
 
 # A missing revision was pruned or too large to log: readers go to the tables instead.
@@ -95,6 +97,8 @@ changes = Table(
     Column("written", BigInteger, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("entries", Text, nullable=False),
+    Column("stamp", BigInteger, nullable=False),
+    Column("follows", BigInteger, nullable=False),  # the stamp of the revision before
 )
 
 # Deleted users who may still be in the change log or in an artifact.
@@ -104,6 +108,26 @@ erasures = Table(
     Column("user_id", ID, primary_key=True),
     Column("revision", BigInteger, nullable=False),
     Column("created_at", Double, nullable=False),
+)
+
+experiments = Table(
+    "experiments",
+    metadata,
+    Column("name", ID, primary_key=True),
+    Column("variants", JSON, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("ended_at", Double),
+    Column("counts", JSON),  # as they stood at the end
+)
+
+# Who has been shown a list in the running experiment.
+exposures = Table(
+    "exposures",
+    metadata,
+    Column("user_id", ID, primary_key=True),
+    Column("variant", Integer, nullable=False),
+    Column("shown_at", BigInteger, nullable=False),  # the first time, in microseconds
+    sqlite_with_rowid=False,
 )
 
 key_digests = Table(

@@ -93,7 +93,7 @@ def commit_writes(
                 batches = [write.rows for write in run if isinstance(write, Upsert)]
                 outcomes += _upsert(connection, record, batches, locked.scale, made)
         if not made:
-            return outcomes, Commit(locked.revision, locked.written, [])
+            return outcomes, Commit.reaching(locked)
         return outcomes, changelog.record(connection, locked, made)
 
 

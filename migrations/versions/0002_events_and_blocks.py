@@ -1,4 +1,4 @@
-"""Events, blocks, more about items, and times in the change log."""
+"""Events, blocks, more about items, experiments, and times and stamps in the change log."""
 
 import time
 
@@ -15,6 +15,9 @@ def upgrade() -> None:
     _create_records()
     _extend_items()
     _create_bookkeeping()
+    _create_experiments()
+    for table, name in (("state", "stamp"), ("changes", "stamp"), ("changes", "follows")):
+        op.add_column(table, sa.Column(name, sa.BigInteger, nullable=False, server_default="0"))
     # Its ratings have no times. A worker that finds entries missing reads the tables instead.
     op.execute("DELETE FROM changes")
 
@@ -45,6 +48,24 @@ def _extend_items() -> None:
         sa.Column("attributes", sa.Text, nullable=False, server_default="{}"),
     ):
         op.add_column("items", column)
+
+
+def _create_experiments() -> None:
+    op.create_table(
+        "experiments",
+        sa.Column("name", ID, primary_key=True),
+        sa.Column("variants", sa.JSON, nullable=False),
+        sa.Column("started_at", sa.Double, nullable=False),
+        sa.Column("ended_at", sa.Double),
+        sa.Column("counts", sa.JSON),
+    )
+    op.create_table(
+        "exposures",
+        sa.Column("user_id", ID, primary_key=True),
+        sa.Column("variant", sa.Integer, nullable=False),
+        sa.Column("shown_at", sa.BigInteger, nullable=False),
+        sqlite_with_rowid=False,
+    )
 
 
 def _create_bookkeeping() -> None:

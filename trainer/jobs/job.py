@@ -13,11 +13,13 @@ from app.errors import TastemakerError, UnavailableError
 from app.logs import log
 from app.serving.loader import open_best_model
 from app.settings import Settings
+from app.store.changelog import was_lost
 from app.store.database import Database
 from app.store.jobs import Job, JobStoppedError, finish_job
 from app.store.lease import lock_training
 from app.store.registry import ModelRecord, add_model, next_version, read_models, read_report
-from app.store.snapshot import read_snapshot
+from app.store.snapshot import read_tables
+from app.store.state import read_state
 from trainer.jobs import gate
 from trainer.pipeline import Trained, train
 from trainer.run import Run
@@ -80,7 +82,8 @@ def _train_and_publish(
 ) -> None:
     job, started = progress.job, time.monotonic()
     config = parse_config(job.model, job.params)
-    snapshot = read_snapshot(database)
+    with database.reading() as connection:
+        trained_at, snapshot = read_state(connection), read_tables(connection)
     with _cluster(settings) as cluster:
         run = Run(threads, cluster, progress.report)
         trained = train(job.model, config, snapshot.data, run, progress.announce)
@@ -94,6 +97,8 @@ def _train_and_publish(
 
     with database.writing() as connection:
         lock_training(connection)
+        if was_lost(connection, trained_at):
+            raise UnavailableError("The database has lost writes that the model was trained on.")
         # Only a repair runs unasked under a pin, and it takes the damaged model's place.
         pinned = job.automatic and any(record.pinned for record in read_models(connection))
         finish_job(connection, job, "succeeded", progress=1, model_version=version, note=refusal)

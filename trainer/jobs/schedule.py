@@ -18,18 +18,18 @@ class Situation(NamedTuple):
     now: float
     written: int
     quiet_for: float  # seconds since the last write
-    rated_for: float | None  # seconds since ratings were first seen; None if there are none
+    feedback_for: float | None  # seconds since a rating or an event was first seen, if any is
     jobs: Sequence[Job]  # newest first, as are the models
     models: Sequence[ModelRecord]
-    trained_size: int  # ratings and edges behind the newest model
+    trained_size: int  # ratings, events and edges behind the newest model
     active_is_damaged: bool
 
 
 def training_is_due(settings: Settings, seen: Situation) -> bool:
-    if not settings.auto_train or seen.rated_for is None or _is_resting(settings, seen):
+    if not settings.auto_train or seen.feedback_for is None or _is_resting(settings, seen):
         return False
     if not seen.models:
-        return seen.quiet_for >= SETTLE_SECONDS or seen.rated_for >= FIRST_MODEL_SECONDS
+        return seen.quiet_for >= SETTLE_SECONDS or seen.feedback_for >= FIRST_MODEL_SECONDS
     if seen.active_is_damaged:
         return True
     if any(record.pinned for record in seen.models):
@@ -47,13 +47,13 @@ def _is_resting(settings: Settings, seen: Situation) -> bool:
     last = seen.jobs[0]
     if last.status in UNFINISHED or last.finished_at is None:
         return True
+    took = last.finished_at - (last.started_at or last.finished_at)
     if last.status == "succeeded":
-        took = last.finished_at - (last.started_at or last.finished_at)
         rest = settings.retrain_pause_seconds and max(
             settings.retrain_pause_seconds, REST_PER_SECOND_TRAINED * took
         )
     elif last.automatic and last.note is None:  # with a note, another choice displaced it
-        rest = REST_AFTER_FAILURE_SECONDS
+        rest = max(REST_AFTER_FAILURE_SECONDS, REST_PER_SECOND_TRAINED * took)
     else:
         rest = settings.retrain_pause_seconds if seen.models else 0
     return seen.now - last.finished_at < rest

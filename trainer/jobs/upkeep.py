@@ -6,14 +6,14 @@ from app.artifacts.store import ArtifactStore, DamagedArtifactError, NewerArtifa
 from app.configs import DEFAULT_MODEL
 from app.rules import now_microseconds
 from app.settings import Settings
-from app.store.changelog import prune_log
+from app.store.changelog import change_limit, prune_log
 from app.store.database import Database, read_clock
 from app.store.deletions import prune_merges
 from app.store.erasures import read_due
 from app.store.jobs import add_job, prune_jobs, read_jobs
 from app.store.lease import require_lease
 from app.store.lookups import has_feedback
-from app.store.registry import ModelRecord, prune_models, read_models, read_report
+from app.store.registry import ModelRecord, prune_models, read_models, read_trained_size
 from app.store.state import read_state
 from app.store.tombstones import prune_tombstones
 from trainer.jobs.erasure import erase
@@ -37,7 +37,7 @@ class Upkeep:
         # What the registry has named, for a store that may not be listed.
         self._named_files: set[str] = set()
         self._last_write = (-1, 0.0)
-        self._first_rated_at: float | None = None
+        self._first_feedback_at: float | None = None
         self._verified: tuple[str | None, float, bool] = (None, 0.0, False)
 
     def prune_soon(self) -> None:
@@ -78,7 +78,8 @@ class Upkeep:
             prune_models(connection, self._settings.keep_models)
             records = read_models(connection)
             trained = next((record.revision for record in records if record.active), 0)
-            prune_log(connection, read_state(connection), trained, self._settings.change_limit)
+            limit = change_limit(connection, self._settings)
+            prune_log(connection, read_state(connection), trained, limit)
             prune_merges(connection)
             prune_tombstones(connection, now_microseconds())
         self._artifacts.remove(files | self._named_files, but=records)
@@ -87,20 +88,20 @@ class Upkeep:
     def _look(self) -> Situation:
         with self._database.reading() as connection:
             now = read_clock(connection)
-            written, rated = read_state(connection).written, has_feedback(connection)
+            written, has_any = read_state(connection).written, has_feedback(connection)
             jobs, models = read_jobs(connection), read_models(connection)
-            sizes = read_report(connection, models[0].version)["trained_on"] if models else {}
+            size = read_trained_size(connection, models[0].version) if models else 0
         if written != self._last_write[0]:
             self._last_write = (written, now)
-        self._first_rated_at = (self._first_rated_at or now) if rated else None
+        self._first_feedback_at = (self._first_feedback_at or now) if has_any else None
         return Situation(
             now=now,
             written=written,
             quiet_for=now - self._last_write[1],
-            rated_for=None if self._first_rated_at is None else now - self._first_rated_at,
+            feedback_for=None if self._first_feedback_at is None else now - self._first_feedback_at,
             jobs=jobs,
             models=models,
-            trained_size=sizes.get("ratings", 0) + sizes.get("edges", 0),
+            trained_size=size,
             active_is_damaged=any(self._is_damaged(one) for one in models if one.active),
         )
 
