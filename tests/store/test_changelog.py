@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 from app.records import RATINGS, TRUST
 from app.store import changelog
 from app.store.changelog import prune_log, read_commits
-from app.store.erasures import read_due, scrub_log
+from app.store.erasures import find_in_log, read_due, scrub_log
 from app.store.state import read_state
 from app.store.writes import DeleteUser, Upsert, commit_writes
 
@@ -39,7 +39,8 @@ def test_scrubbing_spares_a_namesake_item_and_a_user_who_came_back(database):
     rate(database, "7", "new")
     with database.writing() as connection:
         assert read_due(connection, wait_seconds=60) == {}
-        scrub_log(connection, read_due(connection, wait_seconds=0))
+        due = read_due(connection, wait_seconds=0)
+        scrub_log(connection, due, find_in_log(connection, due))
         left = [change[1:3] for commit in logged(connection) for change in commit.changes]
         assert left == [["other", "7"], ["7", "new"]]
         assert read_due(connection, wait_seconds=0) == {}

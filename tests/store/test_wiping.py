@@ -4,7 +4,7 @@ import pytest
 
 from app.records import RATINGS
 from app.settings import Settings
-from app.store.erasures import read_due, scrub_log
+from app.store.erasures import find_in_log, read_due, scrub_log
 from app.store.schema import open_database
 from app.store.state import read_state
 from app.store.wiping import Wiper
@@ -29,7 +29,8 @@ def database(tmp_path):
 def erase(database):
     commit_writes(database, [DeleteUser(user_id) for user_id in ERASED])
     with database.writing() as connection:
-        scrub_log(connection, read_due(connection, wait_seconds=0))
+        due = read_due(connection, wait_seconds=0)
+        scrub_log(connection, due, find_in_log(connection, due))
 
 
 def on_disk(folder):

@@ -26,7 +26,7 @@ def rate(database, item_id):
 
 def view(database, first, count):
     rows = [
-        {"user_id": f"u{at % 97}", "item_id": f"i{at % 89}", "type": "view", "timestamp": at}
+        {"user_id": f"u{at % 97}", "item_id": f"i{at % 89}", "type": "view"}
         for at in range(first, first + count)
     ]
     commit_writes(database, [Upsert(EVENTS, rows)])

@@ -11,7 +11,7 @@ from app.data.vocabulary import LiveVocabulary
 from app.logs import log
 from app.rating import factors
 from app.store.database import Database
-from app.store.erasures import scrub_log
+from app.store.erasures import find_in_log, scrub_log
 from app.store.lease import require_lease
 from app.store.registry import ModelRecord, read_models, set_checksum
 
@@ -21,14 +21,14 @@ def erase(
 ) -> None:
     """Leaves the old files for the next sweep, since the registry no longer names them."""
     with database.reading() as connection:
-        records = read_models(connection)
+        records, revisions = read_models(connection), find_in_log(connection, due)
     checksums = {record.version: _rewrite(artifacts, record, due) for record in records}
     artifacts.drop_copies()
     with database.writing() as connection:
         require_lease(connection, holder)
         for version, checksum in checksums.items():
             set_checksum(connection, version, checksum)
-        scrub_log(connection, due)
+        scrub_log(connection, due, revisions)
     log.info("users_erased", extra={"count": len(due)})
 
 
