@@ -9,7 +9,7 @@ import click
 
 from app.cli.terminal import progress_bar
 
-_TABLES = ["ratings", "trust", "items"]
+_TABLES = ["ratings", "events", "trust", "blocks", "dismissals", "items"]
 _FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 
 
@@ -17,6 +17,10 @@ def _separator(_context: object, _option: object, text: str | None) -> str | Non
     if text is not None and (not text or set(text) & set('"\r\n')):
         raise click.BadParameter("give a name such as tab, or the characters between two cells")
     return "tab" if text == r"\t" else text
+
+
+def _names(_context: object, _option: object, text: str | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(str.strip, text.split(",")))) if text else ()
 
 
 @click.command("import")
@@ -32,25 +36,36 @@ def _separator(_context: object, _option: object, text: str | None) -> str | Non
 @click.option("--encoding", help="For text that is not UTF-8, UTF-16 or Windows-1252.")
 @click.option(
     "--dates",
-    type=click.Choice(["day-first", "month-first", "epoch", "spreadsheet"]),
+    type=click.Choice(["day-first", "month-first", "epoch", "spreadsheet", "years"]),
     help="How to read 01/02/2024, or 45000.",
 )
 @click.option("--sheet", help="The sheet of a workbook.")
+@click.option("--type", metavar="NAME", help="The type of every event, if no column has it.")
+@click.option(
+    "--attributes",
+    metavar="NAMES",
+    callback=_names,
+    help="Other columns of an items file to keep (year,price).",
+)
+@click.option("--category-separator", metavar="TEXT", help="Between two categories in a cell.")
 @click.option("--skip-bad-rows", is_flag=True, help="Load the rest, and write these to a file.")
 @click.option("--rejects", type=_FILE, help="That file.  [default: ./FILE.rejects.csv]")
 @click.option("--dry-run", is_flag=True, help="Only report.")
 def import_command(
     kind: str, file: Path, skip_bad_rows: bool, rejects: Path | None, dry_run: bool, **reading: Any
 ) -> None:
-    """Load ratings, trust or items from FILE, whole or not at all.
+    """Load one kind of record from FILE, whole or not at all.
 
     FILE is delimited text, JSON Lines, a spreadsheet or Parquet, and may be compressed.
     A dash is standard input. Without a header, the columns are:
 
     \b
-      ratings  user_id, item_id, rating[, timestamp]
-      trust    truster_id, trustee_id[, weight]
-      items    item_id, title[, categories]
+      ratings     user_id, item_id, rating[, timestamp]
+      events      user_id, item_id, type[, timestamp]
+      trust       truster_id, trustee_id[, weight]
+      blocks      user_id, blocked_id
+      dismissals  user_id, item_id
+      items       item_id, title[, categories]
     """
     from app.arrays import Scale
     from app.files.importing import import_file
@@ -115,9 +130,9 @@ def export_command(kind: str, file: Path, count: int | None) -> None:
     with closing(open_database(settings)) as database, _progress() as on_progress:
         if kind in _TABLES:
             from app.files.exporting import export_table
-            from app.files.kinds import KINDS
+            from app.records import RECORDS
 
-            summary = f"{export_table(database, KINDS[kind], file, on_progress):,} rows"
+            summary = f"{export_table(database, RECORDS[kind], file, on_progress):,} rows"
         else:
             from app.files.lists import export_lists
             from app.logs import configure_logs

@@ -16,7 +16,11 @@ def write_cell(text: str) -> str:
         return text
     if _FORMULA.match(text):
         text = f"'{text}"
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    return in_quotes(text) if _NEEDS_QUOTES.search(text) else text
+
+
+def in_quotes(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 def unguard(text: str) -> str:

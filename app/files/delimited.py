@@ -1,111 +1,145 @@
-"""Text with separators. The csv module cannot split on `::`, or tell which cells had quotes."""
+"""Text with separators. Arrow reads the tidy stretches, and the csv module all others."""
 
+import csv
+import io
 import re
-from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import repeat
+from collections import deque
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import compute
+from pyarrow import csv as arrow_csv
 
-from app.arrays import Longs
-from app.files.blocks import Block, Table, first_rows
-from app.files.cells import DATABASE_NULL, PADDING, read_bare_cell, unguard
-from app.files.source import LINE_LIMIT, Source, count_line_ends
+from app.files.cells import PADDING, in_quotes, read_bare_cell, unguard
+from app.files.source import LINE_LIMIT, Source, encoding_problem, printable
+from app.files.table import Block, Row, Table, blocks_of, sample_of
 
 # In the order of preference where a file fits several equally well.
 SEPARATORS = {"tab": "\t", "::": "::", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 
-_SAMPLE_SIZE = 1 << 14
-_SET_ASIDE = "\ud800"  # half a character, which no decoded text holds
-_UNCLOSED = "a quotation mark is never closed"
+_STAND_IN = "\x1f"  # for a separator such as `::`, since both libraries need a single byte
+csv.field_size_limit(LINE_LIMIT)
 
 
-def delimited_tables(source: Source, encoding: str, separator: str | None) -> list[Table]:
-    """The file as each separator would split it."""
-    start = next(source.pieces(encoding), "")
-    if (cut := re.compile("[\r\n]").search(start, _SAMPLE_SIZE)) is not None:
-        start = start[: cut.end()]
-    marks = SEPARATORS if separator is None else {separator: SEPARATORS.get(separator, separator)}
+def delimited_table(source: Source, encoding: str, name: str) -> Table:
+    def reader() -> Splitter:
+        return Splitter(source.pieces(encoding), SEPARATORS.get(name, name), encoding)
 
-    def blocks(mark: str) -> Iterator[Block]:
-        return split_text(source.pieces(encoding), mark)
+    def blocks(width: int, _typed: Collection[int]) -> Iterator[Block]:
+        return reader().blocks(width)
 
-    return [
-        Table(
-            f"{encoding} text, {name}-separated",
-            partial(blocks, mark),
-            first_rows(split_text([start], mark)),
+    return Table(f"{encoding} text, {name}-separated", sample_of(reader().rows()), blocks)
+
+
+class Splitter:
+    def __init__(self, pieces: Iterator[str], separator: str, encoding: str) -> None:
+        self._separator, self._encoding = separator, encoding
+        self._mark = separator if len(separator.encode()) == 1 else _STAND_IN
+        self._pieces = (piece.replace(separator, self._mark) for piece in pieces)
+        self._waiting: deque[str] = deque()
+        self._line = 1
+        self._width = 0  # of the table, or while that is unknown, of the row before
+
+    def rows(self) -> Iterator[Row]:
+        for piece in self._pieces:
+            for row in self._rows_of(piece):
+                self._width = len(row.cells)
+                yield row
+
+    def blocks(self, width: int) -> Iterator[Block]:
+        self._width = width
+        for piece in self._pieces:
+            if not self._is_tidy(piece, width):
+                yield from blocks_of(self._rows_of(piece), width)
+                continue
+            names = list(map(str, range(width)))
+            table = arrow_csv.read_csv(
+                pa.py_buffer(piece.encode()),
+                arrow_csv.ReadOptions(
+                    use_threads=False, block_size=4 * len(piece), column_names=names
+                ),
+                arrow_csv.ParseOptions(delimiter=self._mark),
+                arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            )
+            lines = np.arange(len(table)) + self._line
+            yield Block(lines, [some.combine_chunks() for some in table.columns], {})
+            self._line += len(lines)
+
+    def _is_tidy(self, piece: str, width: int) -> bool:
+        """One full row a line, and no cell that needs more than its quotes taken off."""
+        if not 1 < width <= 100 or encoding_problem(piece, self._encoding):
+            return False
+        mark = f"\\x{ord(self._mark):02x}"
+        edge = rf"""[^{mark}"'\\\r\n{PADDING}]"""
+        bare = rf'{edge}(?:[^{mark}"\r\n]*{edge})?'
+        quoted = rf'"(?:[^"\'\r\n{_STAND_IN}][^"\r\n{_STAND_IN}]*)?"'
+        cell = f"(?:{bare}|{quoted})" + "?" * (self._mark != " ")
+        pattern = rf"\A(?:{cell}(?:{mark}{cell}){{{width - 1}}}(?:\r?\n|\z))+\z"
+        return bool(compute.match_substring_regex(piece, pattern).as_py())
+
+    def _rows_of(self, piece: str) -> Iterator[Row]:
+        self._waiting.extend(io.StringIO(piece, newline=""))
+        while self._waiting:
+            taken: list[str] = []
+            cells = self._standard(self._lines(taken))
+            if len(taken) > 1 and (cells is None or self._are_rows(taken)):
+                self._waiting.extendleft(reversed(taken[1:]))
+                cells, taken = None, taken[:1]
+            text = "".join(taken)
+            problem = None
+            if cells is None:
+                cells, problem = self._lenient(text.rstrip("\r\n"))
+            cells = [
+                unguard(cell if '"' in text and in_quotes(cell) in text else read_bare_cell(cell))
+                for cell in cells
+            ]
+            if self._mark == _STAND_IN:
+                cells = [cell.replace(_STAND_IN, self._separator) for cell in cells]
+            if undecoded := encoding_problem(text, self._encoding):
+                cells = list(map(printable, cells))
+            yield Row(self._line, cells, undecoded or problem)
+            self._line += len(taken)
+
+    def _lines(self, taken: list[str]) -> Iterator[str]:
+        """As many as one row needs: a quoted cell may run on into the next piece."""
+        while True:
+            if not self._waiting:
+                self._waiting.extend(io.StringIO(next(self._pieces, ""), newline=""))
+            if not self._waiting:
+                return
+            taken.append(line := self._waiting.popleft())
+            yield " ".join(line.split()) if self._mark == " " and '"' not in line else line
+
+    def _standard(self, lines: Iterator[str], escape: str | None = None) -> list[str] | None:
+        with suppress(csv.Error):
+            mark = self._mark
+            return next(
+                csv.reader(
+                    lines, delimiter=mark, escapechar=escape, skipinitialspace=True, strict=True
+                )
+            )
+        return None
+
+    def _lenient(self, line: str) -> tuple[list[str], str | None]:
+        """For padding after a quote, MySQL's backslashes, and quotes that are just text."""
+        padding = PADDING.replace(self._mark, "")
+        unpadded = re.sub(rf'"[{padding}]++(?={re.escape(self._mark)}|$)', '"', line)
+        for escape in (None, "\\"):
+            if cells := self._standard(iter([unpadded]), escape):
+                return cells, None
+        cells = line.split(self._mark)
+        unclosed = any(cell.lstrip()[:1] == '"' and cell.count('"') % 2 for cell in cells)
+        # Where titles may hold the separator, a quote that is left open hides where they end.
+        return (
+            cells,
+            "a quotation mark is never closed" if unclosed and self._mark in ",; " else None,
         )
-        for name, mark in marks.items()
-    ]
 
-
-def split_text(pieces: Iterable[str], separator: str) -> Iterator[Block]:
-    line, left_over = 1, ""
-    for piece in filter(None, pieces):
-        text = left_over + piece
-        block = _split(text, separator, line)
-        block, left_over = _hold_back(block, text, line) if block.broken else (block, "")
-        line += count_line_ends(text) - count_line_ends(left_over)
-        if len(block.lines):
-            yield block
-    if left_over:
-        yield _split(left_over, separator, line)
-
-
-def _hold_back(block: Block, text: str, line: int) -> tuple[Block, str]:
-    """The next piece may close an open quote, so the text from that row on waits for it."""
-    starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", text))]
-    for at in sorted(block.broken):
-        if len(text) - (start := starts[block.lines[at] - line]) < LINE_LIMIT:
-            return block.only(block.lines < block.lines[at]), text[start:]
-    return block, ""
-
-
-def _split(text: str, separator: str, line: int) -> Block:
-    """With the quoted cells set aside, the rest splits with no loop over cells or rows."""
-    text, quoted = _set_quoted_aside(text, separator)
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = text.removesuffix("\n")
-    if separator == " ":
-        text = re.sub("[ \t]+", " ", text) if "\t" in text or "  " in text else text
-        text = text.replace(" \n", "\n").replace("\n ", "\n").strip(" ")
-    rows = text.split("\n")
-    lines = np.arange(line, line + len(rows))
-    widths = _occurrences(rows, separator) + 1
-    cells = text.replace(separator, "\n").split("\n")
-    if any(mark in text for mark in ('"', DATABASE_NULL, *PADDING) if mark != separator):
-        cells = list(map(read_bare_cell, cells))
-    broken = {}
-    if '"' in text:
-        unclosed = [cell[:1] == '"' and cell.count('"') % 2 == 1 for cell in cells]
-        broken = dict.fromkeys(np.repeat(range(len(rows)), widths)[unclosed].tolist(), _UNCLOSED)
-    if quoted:
-        take = iter(quoted).__next__
-        cells = [take() if cell == _SET_ASIDE else cell for cell in cells]
-    if count_line_ends(inside := "".join(quoted)):
-        ends_before = np.cumsum([0, *map(count_line_ends, quoted)])
-        lines[1:] += ends_before[np.cumsum(_occurrences(rows, _SET_ASIDE))[:-1]]
-    if "'" in text or "'" in inside:
-        cells = list(map(unguard, cells))
-    return Block(lines, widths, cells, broken)
-
-
-def _occurrences(rows: list[str], mark: str) -> Longs:
-    return np.fromiter(map(str.count, rows, repeat(mark)), np.int64, len(rows))
-
-
-def _set_quoted_aside(text: str, separator: str) -> tuple[str, list[str]]:
-    if '"' not in text:
-        return text, []
-    mark, pad = re.escape(separator), f"[{PADDING.replace(separator, '')}]*+"
-    if separator == " ":
-        mark, pad = r"[ \t]", ""
-    # A quote inside is doubled, or else has a backslash before it, as MySQL writes it.
-    cell = r'"([^"]*+(?:""[^"]*+)*+)"|"((?:[^"\\\r\n]++|\\.)*+)"'
-    parts = re.split(rf"(?:(?<={mark})|(?<![^\r\n])){pad}(?:{cell}){pad}(?={mark}|[\r\n]|\Z)", text)
-    return _SET_ASIDE.join(parts[::3]), [
-        doubled.replace('""', '"') if escaped is None else re.sub(r'\\(["\\])', r"\1", escaped)
-        for doubled, escaped in zip(parts[1::3], parts[2::3], strict=True)
-    ]
+    def _are_rows(self, lines: list[str]) -> bool:
+        """Whether two stray quotes enclose whole rows, rather than a cell of several lines."""
+        rows = [line.split(self._mark) for line in lines if line.strip()]
+        # Prose has commas too, so there each line must also start with something like an id.
+        keyed = self._mark not in ",;" or all(re.fullmatch(r"\S*\d\S*", row[0]) for row in rows)
+        return keyed and all(len(row) == (self._width or len(rows[0])) > 1 for row in rows)

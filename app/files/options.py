@@ -11,5 +11,8 @@ class ReadOptions:
     header: bool | None = None
     separator: str | None = None
     encoding: str | None = None
-    dates: str | None = None  # day-first, month-first, epoch or spreadsheet
+    dates: str | None = None  # day-first, month-first, epoch, spreadsheet or years
     sheet: str | None = None
+    type: str | None = None  # of every event
+    attributes: tuple[str, ...] = ()  # the columns to keep as attributes of items
+    category_separator: str | None = None

@@ -2,27 +2,34 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from pyarrow import compute
+from pydantic import TypeAdapter, ValidationError
 
+from app import rules
 from app.arrays import Flags, Scale
 from app.errors import InvalidInputError
-from app.files.blocks import Block, Row, Table
+from app.files import item_fields, sense
+from app.files.collected import Collected, Collector
 from app.files.formats import open_table
-from app.files.kinds import Kind
+from app.files.headers import SKIP, columns_error
+from app.files.kinds import EVENTS, ITEMS, Kind, kind_of_one_type
 from app.files.layout import Layout, find_layout
 from app.files.options import ReadOptions
-from app.files.records import Collector, Records
 from app.files.report import LINES_SHOWN, OnProgress, Report
 from app.files.source import open_source
+from app.files.table import Block, Row, Table
 from app.files.times import NO_TIME, Times
-from app.files.values import ColumnReader, Faults, Ids, ItemField, Stars, Weights
-from app.rules import from_microseconds
+from app.files.values import ColumnReader, Stars, Vocabulary, parse_weight, read_distinct
+from app.records.events import TYPE_COUNT_LIMIT, EventType
+from app.records.items import AttributeName
 
-OnReject = Callable[[Layout, Row, str], None]
+type OnReject = Callable[[Layout, Row, str], None]
+
+_MANGLED_NUMBER = re.compile(r"^\d+\.(0|\d+[Ee]\+\d\d)$", re.MULTILINE)
 
 
 def read_file(
@@ -32,146 +39,188 @@ def read_file(
     options: ReadOptions,
     on_reject: OnReject = lambda *_: None,
     on_progress: OnProgress = lambda *_: None,
-) -> tuple[Records, Report]:
+) -> tuple[Collected, Report]:
     """Bad rows are left out and reported. A file that cannot be read at all is an error."""
+    _check_options(kind, options)
+    if options.type is not None:
+        kind = kind_of_one_type(kind)
     with open_source(path) as source:
-        table = open_table(source, kind, options)
-        reader = _Reader(table, kind, scale, options, on_reject)
-        for block in table.blocks():
-            reader.take(block)
+        reader = _Reader(open_table(source, kind, options), kind, scale, options)
+        for block in reader.data(reader.report):
+            reader.take(block, on_reject)
             on_progress("Reading", source.share_read)
     return reader.finish(), reader.report
 
 
-def refusal(report: Report, *last_words: str) -> InvalidInputError:
-    bad = report.rows("rejected")
-    heading = "1 row is bad:" if bad == 1 else f"{bad:,} rows are bad:"
-    return InvalidInputError("\n".join([heading, *report.trouble(), *report.notes, *last_words]))
+def _check_options(kind: Kind, options: ReadOptions) -> None:
+    if options.type is not None and kind is not EVENTS:
+        raise InvalidInputError("--type is for events.")
+    if (options.attributes or options.category_separator) and kind is not ITEMS:
+        raise InvalidInputError("--attributes and --category-separator are for items.")
+    if taken := set(options.attributes) & {*kind.spellings, SKIP}:
+        raise InvalidInputError(f"--attributes: {min(taken)} is a column of its own.")
+    given = [("--type", EventType, name) for name in [options.type] if name is not None]
+    for option, rule, name in given + [
+        ("--attributes", AttributeName, n) for n in options.attributes
+    ]:
+        try:
+            TypeAdapter(rule).validate_python(name)
+        except ValidationError as error:
+            raise InvalidInputError(f"{option} {name!r}: {error.errors()[0]['msg']}.") from None
 
 
 class _Reader:
-    def __init__(
-        self,
-        table: Table,
-        kind: Kind,
-        scale: Scale | None,
-        options: ReadOptions,
-        on_reject: OnReject,
-    ) -> None:
-        self._kind, self._on_reject = kind, on_reject
+    def __init__(self, table: Table, kind: Kind, scale: Scale | None, options: ReadOptions) -> None:
+        self._table, self._kind, self._options = table, kind, options
         self._layout = layout = find_layout(table, kind, options)
+        self._sample = [row for row in table.sample if row.line >= layout.first_line]
         self.report = Report([f"Read as {table.description}", *layout.notes])
-        self._collector = Collector()
-        self._ids = {column: Ids() for column in kind.key}
-        if kind.name == "trust":  # one numbering, so that a self-edge shows
-            self._ids["trustee_id"] = self._ids["truster_id"]
-        self._stars = Stars(scale)
-        self._times = _times_of(table, layout, options)
-        # An export's categories come back exactly as they went out.
-        exported = table.names is None and layout.header == list(kind.spellings)
-        readers: dict[str, ColumnReader] = {
-            **self._ids,
-            "rating": self._stars,
-            "timestamp": self._times,
-            "weight": Weights(),
-            **{name: ItemField(name, exported) for name in ("title", "categories", "available")},
+        # The first release's export of items ends after four columns.
+        self._exported = table.names is None and layout.header in (
+            list(kind.spellings),
+            list(kind.spellings)[:4],
+        )
+        if options.type is not None and "type" in layout.places:
+            raise InvalidInputError("--type is for a file without a column of types.")
+        if unplaced := set(options.attributes) - set(layout.places):
+            raise InvalidInputError(f"--columns must also name the attribute {min(unplaced)}.")
+        if not self._exported:
+            sense.refuse_lists_of_ids(kind, self._sample, layout.places)
+        self._collector = Collector(kind.record, self.report)
+        # One numbering for both ends of an edge, so that a self-edge shows.
+        ids = {"user": Vocabulary(rules.Id), "item": Vocabulary(rules.Id)}
+        self._vocabularies = {
+            column.name: ids[column.refers] if column.refers else Vocabulary(EventType)
+            for column in kind.record.key
+            if not column.is_time
         }
-        self._readers = {column: readers[column] for column in kind.spellings}
+        self._stars = Stars(scale)
+        self._times: dict[str, Times] = {}
+        self._gather = False
+        self._readers = {name: self._reader(name, at) for name, at in layout.places.items()}
+        untimed = kind.record is EVENTS.record and "timestamp" not in layout.places
+        self._left_out = {
+            at: sense.LeftOut(kind, at, layout.header[at] if layout.header else None, untimed)
+            for at in range(layout.width)
+            if at not in layout.roles
+        }
 
-    def take(self, block: Block) -> None:
-        layout = self._layout
-        blank, above = block.empty_rows(), block.lines < layout.first_line
-        above[self._repeated_headers(block)] = True
-        self._count("blank", block, blank)
-        self._count("header", block, above & ~blank)
-        keep = ~(above | blank)
-        if not keep.all():  # so that a title counts for nothing, not even the range of ratings
-            block, keep = block.only(keep), keep[keep]
-        if not len(keep):
-            return
-        values: dict[str, NDArray[Any]] = {}
-        faults: Faults = {}
-        for column, reader in reversed(self._readers.items()):
-            if column in layout.places:
-                values[column], found = reader.read(block.column(layout.places[column]))
-                faults.update({at: f"{column} {fault}" for at, fault in found.items()})
-        faults |= self._misshapen(block, faults) | dict(block.broken)
+    def _reader(self, name: str, at: int) -> ColumnReader:
+        def whole() -> Iterator[str]:
+            for block in self.data(Report()):
+                yield from block.columns[at].unique().drop_null().to_pylist()
+
+        if name in self._vocabularies:
+            return self._vocabularies[name].read
+        if name == "rating" and name not in self._options.attributes:
+            return self._stars.read
+        if name in self._options.attributes:
+            parse, type_name = item_fields.attribute_parser(whole())
+            self.report.notes.append(f"Attribute {name}: {type_name}")
+        elif name == "weight":
+            return partial(read_distinct, parse_weight, np.float64)
+        elif name == "categories":
+            separator = self._options.category_separator
+            if separator is None and not self._exported:
+                separator, self._gather = item_fields.find_category_separator(whole())
+            if separator not in (None, rules.CATEGORY_SEPARATOR):
+                self.report.notes.append(f"Categories are split at {separator!r}")
+            parse = partial(item_fields.parse_categories, separator)
+        elif name in item_fields.FIELD_PARSERS:
+            parse = item_fields.FIELD_PARSERS[name]
+        else:
+            self._times[name] = Times(self._options.dates, sense.cells_at(self._sample, at), whole)
+            return self._times[name].read
+        return partial(read_distinct, parse, object)
+
+    def data(self, report: Report) -> Iterator[Block]:
+        """The blocks, without blank rows, titles and headers."""
+        layout, places = self._layout, self._layout.places
+        owner = places[self._kind.record.ids[0]]
+        label = layout.header[owner] if layout.header else ""
+        for block in self._table.blocks(
+            layout.width, {places[n] for n in self._options.attributes}
+        ):
+            skipped = block.lines < layout.first_line
+            blank = np.zeros_like(skipped)
+            suspects = compute.match_substring_regex(
+                block.columns[owner].fill_null(""), rf"^(|#|%|\Q{label}\E)$"
+            )
+            for at in np.flatnonzero(suspects.to_numpy(zero_copy_only=False)).tolist():
+                row = block.row(at)
+                blank[at] = not row.filled
+                comment = self._table.description.endswith("space-separated") and row.filled
+                skipped[at] |= row.cells == layout.header or bool(comment and row.cells[0] in "#%")
+            _count(report, "blank", block, blank)
+            _count(report, "header", block, skipped & ~blank)
+            if not (skipped | blank).all():
+                yield block.only(~(skipped | blank))
+
+    def take(self, block: Block, on_reject: OnReject) -> None:
+        values = {}
+        faults: dict[int, str] = {}
+        for name, read in reversed(self._readers.items()):
+            values[name], found = read(block.columns[self._layout.places[name]])
+            faults |= {at: f"{name} {fault}" for at, fault in found.items()}
+        if self._options.type is not None:
+            code = self._vocabularies["type"][self._options.type]
+            values["type"] = np.full(len(block.lines), code, np.int32)
+        for at in np.flatnonzero(np.isin(block.lines, list(block.irregular))).tolist():
+            if problem := self._shape_problem(block.row(at), faults.get(at)):
+                faults[at] = problem
+        keep = np.ones(len(block.lines), np.bool_)
         for at in sorted(faults):
             keep[at] = False
-            self._reject(block.row(at), faults[at])
-        self._count("short", block, keep & (block.widths < layout.width))
-        if self._kind.name == "trust":
-            loops = keep & (values["truster_id"] == values["trustee_id"])
-            self._count("self-edge", block, loops)
+            self.report.reject(int(block.lines[at]), faults[at])
+            on_reject(self._layout, block.row(at), faults[at])
+        for at, watcher in self._left_out.items() if keep.any() else ():
+            watcher.check(block.columns[at].filter(keep))
+        if len(people := self._kind.record.naming("user")) == 2:
+            loops = keep & (values[people[0]] == values[people[1]])
+            _count(self.report, "self-edge", block, loops)
             keep &= ~loops
         self._collector.add(block.lines[keep], {name: some[keep] for name, some in values.items()})
 
-    def _repeated_headers(self, block: Block) -> list[int]:
-        header, place = self._layout.header, self._layout.places[self._kind.key[0]]
-        if header is None or header[place] not in (cells := block.column(place)):
-            return []
-        alike = (at for at, cell in enumerate(cells) if cell == header[place])
-        return [at for at in alike if block.row(at).cells == header]
-
-    def _misshapen(self, block: Block, faults: Faults) -> Faults:
+    def _shape_problem(self, row: Row, fault: str | None) -> str | None:
         width = self._layout.width
-        found = {
-            at: f"{fault} (expected {width} cells, found {block.widths[at]})"
-            for at, fault in faults.items()
-            if block.widths[at] < width
-        }
-        if width > 1:  # a footer would otherwise pass for an item
-            lone = np.flatnonzero(block.widths == 1).tolist()
-            found |= dict.fromkeys(lone, f"expected {width} cells, found 1")
-        for at in np.flatnonzero(block.widths > width).tolist():
-            if any(block.row(at).cells[width:]):
-                found[at] = (
-                    f"expected {width} cells, found {block.widths[at]}; "
-                    "put quotes around a cell that holds the separator"
-                )
-        return found
+        expected = f"expected {width} cells, found {len(row.cells)}"
+        if row.problem or len(row.cells) == 1:  # a footer would otherwise pass for an item
+            return row.problem or expected
+        if any(row.cells[width:]):
+            return f"{expected}; put quotes around a cell that holds the separator"
+        if len(row.cells) < width and fault is None:
+            self.report.count("short", 1, [row.line])
+        return f"{fault} ({expected})" if fault and len(row.cells) < width else fault
 
-    def _reject(self, row: Row, problem: str) -> None:
-        if not row.filled:
-            self.report.count("blank", 1, [row.line])
-            return
-        self.report.reject(row.line, problem)
-        self._on_reject(self._layout, row, problem)
-
-    def _count(self, outcome: str, block: Block, rows: Flags) -> None:
-        self.report.count(outcome, int(rows.sum()), block.lines[rows][:LINES_SHOWN])
-
-    def finish(self) -> Records:
-        records = self._collector.settle(self._ids, self.report)
-        found, scale = self._stars.found, self._stars.scale
-        if found.low < scale.low or found.high > scale.high:
-            self.report.advice.append(
-                f"The file's ratings run from {found.low:g} to {found.high:g}. "
-                f"If that is your scale, set TASTEMAKER_RATING_MIN={found.low:g} and "
-                f"TASTEMAKER_RATING_MAX={found.high:g}."
-            )
-        if (short := self.report.counts.pop("short", None)) and short.rows:
-            self.report.notes.append(f"Rows whose last cells are missing: {short.rows:,} ({short})")
-        times = records.columns.get("timestamp", np.empty(0, np.int64))
-        if (given := times != NO_TIME).any():
-            ends = times.min(), times.max(where=given, initial=times.min())
-            first, last = (from_microseconds(int(end)).date() for end in ends)
-            style = f", read as {self._times.style} dates" * (self._times.style is not None)
-            self.report.notes.append(f"Times: {first} to {last}{style}")
-        for column, ids in records.ids.items():
-            if mangled := re.search(r"^\d+\.(0|\d+[Ee]\+\d\d)$", "\n".join(ids), re.MULTILINE):
-                self.report.notes.append(
+    def finish(self) -> Collected:
+        kind, report = self._kind, self.report
+        if len(self._vocabularies.get("type", ())) > TYPE_COUNT_LIMIT:
+            raise columns_error(kind, f"The file has over {TYPE_COUNT_LIMIT} types of event.")
+        rows = self._collector.settle(self._vocabularies, self._gather)
+        if self._layout.header is None and self._options.columns is None:
+            sense.refuse_one_target(kind, rows.columns)
+        report.advice += self._stars.advice()
+        good = len(rows) + report.rows("repeated") + report.rows("self-edge")
+        bad = report.rows("rejected") - self._stars.unrated
+        # A few typing errors must not condemn a small file.
+        report.misread = bad > max(good, 2) or self._stars.above > max(good / 10, min(good, 2), 1)
+        if (short := report.counts.pop("short", None)) is not None:
+            report.notes.append(f"Rows whose last cells are missing: {short.rows:,} ({short})")
+        for name, times in self._times.items():
+            moments = rows.columns.get(name, np.empty(0, np.int64))
+            if name != "described_at" and (given := moments != NO_TIME).any():
+                ends = moments.min(), moments.max(where=given, initial=moments.min())
+                first, last = (rules.from_microseconds(int(end)).date() for end in ends)
+                style = f", read as {times.style} dates" * (times.style is not None)
+                report.notes.append(f"Times: {first} to {last}{style}")
+        for column, ids in rows.names.items():
+            if mangled := _MANGLED_NUMBER.search("\n".join(ids)):
+                report.notes.append(
                     f"Warning: the {column} {mangled[0]} looks like a number that another program "
                     "rewrote. Ids are text, so it matches only the same spelling."
                 )
-        return records
+        return rows
 
 
-def _times_of(table: Table, layout: Layout, options: ReadOptions) -> Times:
-    place = layout.places.get("timestamp", layout.width)
-
-    def whole() -> Iterator[list[str]]:
-        return (block.column(place) for block in table.blocks())
-
-    rows = (row.cells for row in table.sample if row.line >= layout.first_line)
-    return Times(options.dates, [cell for row in rows for cell in row[place:][:1]], whole)
+def _count(report: Report, outcome: str, block: Block, rows: Flags) -> None:
+    report.count(outcome, int(rows.sum()), block.lines[rows][:LINES_SHOWN])

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from app.errors import InvalidInputError
+
 OnProgress = Callable[[str, float | None], None]  # the stage, and the share of it that is done
 
 LINES_SHOWN = 5
@@ -38,6 +40,7 @@ class Report:
     counts: defaultdict[str, Count] = field(default_factory=lambda: defaultdict(Count))
     problems: list[str] = field(default_factory=list)  # the first few
     advice: list[str] = field(default_factory=list)
+    misread: bool = False  # so much is bad that the other rows cannot be trusted either
 
     def count(self, outcome: str, rows: int, first_lines: Iterable[int]) -> None:
         count = self.counts[outcome]
@@ -49,8 +52,13 @@ class Report:
         if len(self.problems) < PROBLEMS_SHOWN:
             self.problems.append(f"line {line}: {problem}")
 
+    def refusal(self, *last_words: str) -> InvalidInputError:
+        bad = self.rows("rejected")
+        heading = "1 row is bad:" if bad == 1 else f"{bad:,} rows are bad:"
+        return InvalidInputError("\n".join([heading, *self.trouble(), *self.notes, *last_words]))
+
     def rows(self, outcome: str) -> int:
-        return self.counts[outcome].rows
+        return self.counts.get(outcome, Count()).rows
 
     def account(self) -> list[str]:
         always = ("added", "replaced", "repeated", "rejected")

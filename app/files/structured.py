@@ -1,136 +1,134 @@
 """Formats whose cells have types: JSON Lines, Parquet and spreadsheets."""
 
 import io
-from collections.abc import Iterator
+import pickle
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import date
-from functools import partial
-from itertools import chain, islice
+from decimal import Decimal
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from pydantic_core import from_json, to_json
 
 from app.errors import InvalidInputError
-from app.files.blocks import OMITTED, Block, NotText, Row, Table, first_rows
 from app.files.cells import PADDING, unguard
-from app.files.source import Source
+from app.files.source import Source, encoding_problem, printable
+from app.files.table import BLOCK_ROWS, TYPED, Block, Cells, Row, Table, blocks_of, sample_of
 
-BLOCK_ROWS = 20_000
 _KEY_LIMIT = 1000
 
 
-def as_text(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    if type(value) is int:
-        return str(value)
-    if value is None:
-        return ""
-    if isinstance(value, float):  # a spreadsheet, or a column with gaps, holds the id 7 as 7.0
-        return str(int(value)) if value.is_integer() and abs(value) < 2**53 else repr(value)
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, bytes):
-        with suppress(UnicodeDecodeError):
-            return value.decode()
-    if isinstance(value, bool | list | dict | bytes):
-        return NotText(to_json(value, fallback=str, bytes_mode="hex").decode())
+def as_text(value: object, typed: bool = False) -> str:
+    """A `typed` cell keeps even the difference between 7 and "7"."""
+    match value:
+        case None:
+            return ""
+        case bytes():
+            with suppress(UnicodeDecodeError):
+                return as_text(value.decode(), typed)
+        case date():
+            return as_text(value.isoformat(), typed)
+        case float() if value.is_integer() and abs(value) < 2**53:
+            return as_text(int(value), typed)  # a column with gaps holds the id 7 as 7.0
+        case Decimal():
+            return as_text(int(value) if value == int(value) else float(value), typed)
+    if typed or isinstance(value, bool | list | dict | bytes):
+        return TYPED + to_json(value, fallback=str, bytes_mode="hex").decode()
     return str(value)
 
 
 def json_table(source: Source, encoding: str) -> Table:
-    def records() -> Iterator[tuple[int, str, Any]]:
+    def records() -> Iterator[dict[str, Any] | Row]:
         pieces = (io.StringIO(piece, newline=None) for piece in source.pieces(encoding))
         for line, text in enumerate(chain.from_iterable(pieces), 1):
-            try:
-                yield line, text, from_json(text) if text.strip() else {}
-            except ValueError:
-                yield line, text, None
+            record: Any = None
+            problem = encoding_problem(text, encoding)
+            with suppress(ValueError):
+                record = problem or (from_json(text) if text.strip() else {})
+            problem = problem or "the line is not a JSON object"
+            yield record if type(record) is dict else Row(line, [printable(text.strip())], problem)
 
     keys: dict[str, Any] = {}  # one may first appear on the last line
-    for line, _, record in records():
+    for line, record in enumerate(records(), 1):
         keys.update(record if isinstance(record, dict) else {})
         if len(keys) > _KEY_LIMIT:
             raise InvalidInputError(f"By line {line:,} there are over {_KEY_LIMIT:,} field names.")
     if not keys:
         raise InvalidInputError("JSON must hold one object a line, as `jq -c '.[]'` writes it.")
 
-    def blocks() -> Iterator[Block]:
-        remaining = records()
-        while some := list(islice(remaining, BLOCK_ROWS)):
-            rows, broken = [], {}
-            for at, (line, text, record) in enumerate(some):
-                if isinstance(record, dict):
-                    rows.append(Row(line, [as_text(record.get(key, OMITTED)) for key in keys]))
-                else:
-                    rows.append(Row(line, [text.strip()]))
-                    broken[at] = "the line is not a JSON object"
-            yield Block.of(rows, broken)
+    def rows(typed: Collection[int] = ()) -> Iterator[Row]:
+        fields = [(key, at in typed) for at, key in enumerate(keys)]
+        for line, got in enumerate(records(), 1):
+            if isinstance(got, dict):
+                got = Row(line, [as_text(got[k], keep) if k in got else None for k, keep in fields])
+            yield got
 
-    return Table(f"{encoding} JSON Lines", blocks, first_rows(blocks()), list(keys))
+    sample = [Row(row.line, [cell or "" for cell in row.cells]) for row in sample_of(rows())]
+    description = f"{encoding} JSON Lines"
+    return Table(description, sample, lambda size, typed: blocks_of(rows(typed), size), list(keys))
 
 
 def parquet_table(source: Source) -> Table:
-    try:
-        import pyarrow as arrow
-        from pyarrow import parquet
-    except ImportError:
-        raise InvalidInputError("Parquet needs `pip install 'tastemaker[parquet]'`.") from None
+    from pyarrow import parquet
+
     names: list[str] = []
 
-    def texts(column: Any) -> list[str]:
-        if arrow.types.is_timestamp(column.type):  # Python's own times have no nanoseconds
-            column = column.cast(arrow.timestamp("us"), safe=False).cast(arrow.string())
-        elif arrow.types.is_integer(column.type) or arrow.types.is_float32(column.type):
-            column = column.cast(arrow.string())
-        return list(map(as_text, column.to_pylist()))
+    def texts(column: Any, typed: bool) -> Cells:
+        if pa.types.is_timestamp(column.type):  # Python's own times have no nanoseconds
+            column = column.cast(pa.timestamp("us"), safe=False).cast(pa.string())
+        elif pa.types.is_float32(column.type):  # so that 4.1 does not become 4.0999999
+            column = column.cast(pa.string()).cast(pa.float64())
+        if not typed and (pa.types.is_integer(column.type) or pa.types.is_string(column.type)):
+            return column.cast(pa.string()).fill_null("")
+        return pa.array([as_text(value, typed) for value in column.to_pylist()], pa.string())
 
-    def blocks() -> Iterator[Block]:
+    def blocks(_width: int = 0, typed: Collection[int] = ()) -> Iterator[Block]:
         try:
             with source.open() as stream:
                 file, done = parquet.ParquetFile(stream), 0
                 names[:] = file.schema_arrow.names
                 for batch in filter(len, file.iter_batches(BLOCK_ROWS)):
-                    cells = chain.from_iterable(zip(*map(texts, batch.columns), strict=True))
-                    lines = np.arange(len(batch)) + done + 1
+                    columns = [texts(some, at in typed) for at, some in enumerate(batch.columns)]
+                    yield Block(np.arange(len(batch)) + done + 1, columns, {})
                     done += len(batch)
                     source.share_read = done / file.metadata.num_rows
-                    yield Block(lines, np.full(len(batch), len(names)), list(cells))
-        except (arrow.ArrowException, OverflowError) as error:
+        except (pa.ArrowException, OverflowError) as error:
             raise InvalidInputError(f"The Parquet file cannot be read: {error}") from error
 
-    return Table("Parquet", blocks, first_rows(blocks()), names)
+    sample = sample_of(block.row(at) for block in blocks() for at in range(len(block.lines)))
+    return Table("Parquet", sample, blocks, names)
 
 
 def sheet_tables(source: Source, wanted: str | None) -> dict[str, Table]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with source.open() as stream:
-            book = CalamineWorkbook.from_filelike(stream)
-        if wanted is not None and wanted not in book.sheet_names:
-            raise InvalidInputError(f"--sheet must be one of {', '.join(book.sheet_names)}.")
-        names = book.sheet_names if wanted is None else [wanted]
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
-    except CalamineError as error:
+    with tempfile.NamedTemporaryFile() as copy, source.open() as stream:
+        shutil.copyfileobj(stream, copy)
+        copy.flush()
+        script = str(Path(__file__).with_name("workbook.py"))
+        command = [sys.executable, "-P", script, copy.name, *([wanted] if wanted else [])]
+        done = subprocess.run(command, capture_output=True)
+    if done.returncode:
         raise InvalidInputError(
-            f"The file is no readable spreadsheet ({error}). If it is an archive, unpack it first."
-        ) from error
-
-    def blocks(sheet: Any) -> Iterator[Block]:
-        rows = (
-            Row(line, [unguard(as_text(value).strip(PADDING)) for value in values])
-            for line, values in enumerate(sheet.iter_rows(), 1)
+            "The workbook needs far more memory than its size explains, as when one cell lies "
+            "far from the others. Delete such cells, or save the sheet as CSV."
         )
-        while some := list(islice(rows, BLOCK_ROWS)):
-            source.share_read = some[-1].line / (sheet.total_height + 1)
-            yield Block.of(some)
+    if isinstance(sheets := pickle.loads(done.stdout), str):
+        raise InvalidInputError(sheets)
 
-    return {
-        sheet.name: Table(
-            f"sheet {sheet.name!r}", partial(blocks, sheet), first_rows(blocks(sheet))
-        )
-        for sheet in sheets
-        if sheet.height
-    }
+    def table(name: str, parts: list[bytes]) -> Table:
+        def rows() -> Iterator[Row]:
+            for at, part in enumerate(parts):
+                source.share_read = at / len(parts)
+                for line, values in pickle.loads(part):
+                    yield Row(line, [unguard(as_text(value).strip(PADDING)) for value in values])
+
+        return Table(f"sheet {name!r}", sample_of(rows()), lambda size, _: blocks_of(rows(), size))
+
+    return {name: table(name, parts) for name, parts in sheets.items() if parts}

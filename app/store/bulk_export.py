@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import func, select
 
 from app.store.database import Database
-from app.store.tables import metadata
+from app.store.tables import items, metadata
 
 CHUNK_ROWS = 10_000
 
@@ -21,3 +21,9 @@ def stream_table(database: Database, name: str) -> Iterator[tuple[int, Iterator[
         query = select(table).order_by(*table.primary_key)
         with connection.execute(query, execution_options={"yield_per": CHUNK_ROWS}) as result:
             yield total, (list(zip(*rows, strict=True)) for rows in result.partitions(CHUNK_ROWS))
+
+
+def stored_attributes(database: Database) -> dict[str, str]:
+    query = select(items.c.item_id, items.c.attributes).where(items.c.attributes != "{}")
+    with database.reading() as connection:
+        return dict(connection.execute(query).all())

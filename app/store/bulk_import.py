@@ -14,6 +14,7 @@ from app.store import changelog
 from app.store.bulk_rules import MergeRule, merge_rule
 from app.store.bulk_stage import Chunks, stage
 from app.store.database import Database, clock, on_postgres
+from app.store.event_types import admit_types, check_room, read_types
 from app.store.state import read_state
 from app.store.tables import table_of
 
@@ -22,11 +23,13 @@ _IMPORT_LOCK = 7_457_636_874
 
 
 class Load(NamedTuple):
-    table_name: str
+    record: Record
     row_count: int
     chunks: Callable[[Sequence[str]], Chunks]  # the named columns, sorted by key, none repeated
-    rating_range: Scale | None
     started: int
+    last_line: int
+    rating_range: Scale | None = None
+    event_types: Sequence[str] = ()
 
 
 class Tally(NamedTuple):
@@ -45,7 +48,8 @@ def merge_rows(
     with database.connect() as connection:
         connection.detach()  # its temporary table and its settings end with it
         # SQLite's clock counts whole milliseconds.
-        rule = merge_rule(load.table_name, load.started, f"{clock(connection)} * 1e6 + 1000")
+        now = f"{clock(connection)} * 1e6 + 1000"
+        rule = merge_rule(load.record, load.started, load.last_line, now)
         table = table_of(rule.target)
         _prepare(connection)
 
@@ -60,6 +64,8 @@ def merge_rows(
         on_progress("Merging", None)
         tallies = _tally(connection, rule, load.row_count)
         added, replaced = tallies["added"].rows, tallies["replaced"].rows
+        if load.event_types:
+            check_room(read_types(connection), load.event_types)
         if dry_run or not (added or replaced):
             return tallies
         if not database.is_postgres:
@@ -68,7 +74,7 @@ def merge_rows(
         count, changed = _merge(connection, rule, load.row_count, added, logged=logged)
         if database.is_postgres and not logged:
             connection.exec_driver_sql(f"ANALYZE {table.name}")
-        _publish(connection, rule.target, load.rating_range, count, changed)
+        _publish(connection, load, count, changed)
         return tallies
 
 
@@ -95,6 +101,10 @@ def _tally(connection: Connection, rule: MergeRule, row_count: int) -> dict[str,
             f"FROM staged CROSS JOIN {name} AS stored WHERE {rule.same_key} GROUP BY 1"
         )
         tallies |= {outcome: Tally(rows, [line]) for outcome, rows, line in found}
+        if rule.known:
+            known = connection.exec_driver_sql(f"DELETE FROM staged WHERE {rule.known}").rowcount
+            rows, lines = tallies["unchanged"]
+            tallies["unchanged"] = Tally(rows + known, lines)
     return {
         "added": Tally(row_count - sum(tally.rows for tally in tallies.values()), []),
         **tallies,
@@ -124,8 +134,7 @@ def _merge(
         changed.extend(rows)
         return len(rows) if logged else result.rowcount
 
-    columns = ", ".join([*table.primary_key.columns.keys(), *rule.added.values()])
-    insert = f"INSERT INTO {table.name} SELECT {columns} FROM staged"
+    insert = f"INSERT INTO {table.name} SELECT {rule.new_row} FROM staged"
     if postgres and new_rows == row_count:
         # Much faster without ON CONFLICT, which is needed only if the service got there first.
         with suppress(IntegrityError), connection.begin_nested():
@@ -133,7 +142,7 @@ def _merge(
     with _index_built_after(connection, table, new_rows):
         count = run(f"{insert} WHERE TRUE ON CONFLICT DO NOTHING")
     # Judged anew, since the service may have written some of these rows after the tally.
-    if count < row_count:
+    if count < row_count and rule.replaced:
         values = ", ".join(f"{name} = {value}" for name, value in rule.replaced.items())
         count += run(
             f"UPDATE {table.name} AS stored SET {values} FROM staged "
@@ -143,17 +152,17 @@ def _merge(
     return count, changed
 
 
-def _publish(
-    connection: Connection, target: Record, found: Scale | None, count: int, changed: list[Any]
-) -> None:
+def _publish(connection: Connection, load: Load, count: int, changed: list[Any]) -> None:
     """Last of all, because every other writer waits for this lock."""
     locked = read_state(connection, lock=True)
-    scale = locked.scale
+    scale, found, target = locked.scale, load.rating_range, load.record
     if found is not None and (found.low < scale.low or found.high > scale.high):
         raise ConflictError(
             f"The rating scale became {scale.low:g} to {scale.high:g} during the import, and the "
             f"file's ratings run from {found.low:g} to {found.high:g}. Nothing was stored."
         )
+    if load.event_types:
+        admit_types(connection, load.event_types)
     if 0 < len(changed) <= LOGGED_LIMIT:
         width = len(target.key)
         made = [target.change(row[:width], row[width:]) for row in changed]

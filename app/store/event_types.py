@@ -26,12 +26,16 @@ def admit_types(
     """
     known = read_types(connection) if known is None else known
     wanted = [name for name in dict.fromkeys(types) if known.get(name, True)]
-    new = [name for name in wanted if name not in known]
+    check_room(known, wanted)
+    keyed.upsert(connection, event_types, [(name, False) for name in wanted])
+    known |= dict.fromkeys(wanted, False)
+
+
+def check_room(known: dict[str, bool], types: Iterable[str]) -> None:
+    new = [name for name in types if name not in known]
     if len(known) + len(new) > TYPE_COUNT_LIMIT:
         raise InvalidInputError(
             f'type: there is no room for "{new[TYPE_COUNT_LIMIT - len(known)]}", since a site may '
             f"have {TYPE_COUNT_LIMIT} event types. GET /events/types lists them, and "
             "DELETE /events/types/{type} frees one by deleting its events."
         )
-    keyed.upsert(connection, event_types, [(name, False) for name in wanted])
-    known |= dict.fromkeys(wanted, False)

@@ -7,7 +7,7 @@ from app.cli.main import main
 from app.files.importing import import_file
 from app.files.kinds import KINDS
 from app.files.options import ReadOptions
-from app.files.reading import read_file, refusal
+from app.files.reading import read_file
 from app.store.tables import metadata
 
 SCALE = Scale(1, 5)
@@ -30,8 +30,9 @@ def read(file):
     def rows(content, kind="ratings", scale=SCALE, **options):
         records, report = read_file(file(content), KINDS[kind], scale, ReadOptions(**options))
         if report.rows("rejected"):
-            raise refusal(report)
-        chunks = records.chunks([name for name in KINDS[kind].spellings if name in records.columns])
+            raise report.refusal()
+        names = [*KINDS[kind].spellings, *options.get("attributes", ())]
+        chunks = records.chunks([name for name in names if name in records.columns])
         return [row for columns in chunks for row in zip(*columns, strict=True)]
 
     return rows
@@ -39,8 +40,9 @@ def read(file):
 
 @pytest.fixture
 def load(database, file):
-    def imported(content, kind="ratings", **options):
-        return import_file(database, KINDS[kind], file(content), ReadOptions(), SCALE, **options)
+    def imported(content, kind="ratings", skip_bad_rows=False, **options):
+        path, reading = file(content), ReadOptions(**options)
+        return import_file(database, KINDS[kind], path, reading, SCALE, skip_bad_rows=skip_bad_rows)
 
     return imported
 

@@ -2,13 +2,13 @@ import subprocess
 import sys
 
 HEADER = "user_id,item_id,rating,timestamp\n"
-MIXED = "a,x,3,100\nb,x,0.5,100\nc,=x,9,100\n"
+MIXED = "a,x,3,1700000000\nb,x,0.5,1700000000\nc,=x,9,1700000000\n"
 
 
 def test_standard_input_to_standard_output(command):
-    done = command("import", "ratings", "-", stdin="a x 3 100\n")
+    done = command("import", "ratings", "-", stdin="a x 3 1700000000\n")
     assert "No header, so the columns are user_id, item_id, rating, timestamp" in done.stdout
-    assert command("export", "ratings", "-").stdout == HEADER + "a,x,3.0,1970-01-01T00:01:40Z\n"
+    assert command("export", "ratings", "-").stdout == HEADER + "a,x,3.0,2023-11-14T22:13:20Z\n"
 
 
 def test_a_bad_row_stores_nothing_and_the_message_says_how_to_set_the_scale(command, file):
@@ -24,7 +24,7 @@ def test_skipped_rows_go_to_a_file_that_can_be_imported_in_turn(command, file, t
     done = command("import", "ratings", file(MIXED), "--skip-bad-rows")
     assert "1 added" in done.stdout
     assert "2 rejected (lines 2, 3)" in done.stdout
-    assert ",c,'=x,9,100\n" in (tmp_path / "input.rejects.csv").read_text()
+    assert ",c,'=x,9,1700000000\n" in (tmp_path / "input.rejects.csv").read_text()
     command("import", "ratings", "input.rejects.csv", rating_min=0, rating_max=10)
     assert len(command("export", "ratings", "-").stdout.splitlines()) == 4
 

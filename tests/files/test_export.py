@@ -9,8 +9,9 @@ from sqlalchemy import delete, insert
 
 from app.data.changes import Kind
 from app.files.exporting import export_table
-from app.files.kinds import KINDS, RATINGS
 from app.files.lists import export_lists
+from app.records import RATINGS, RECORDS
+from app.records.items import attributes_text
 from app.serving.engine import ListOptions
 from app.serving.loader import load_engine
 from app.store.tables import metadata
@@ -32,18 +33,26 @@ def test_an_export_imports_back_the_same(database, load, stored, tmp_path, names
     tables = {
         "ratings": [(name, name, 1 + 1 / (3 + n), time + n) for n, name in enumerate(names)],
         "trust": [(name, name + "|", 0.1**n) for n, name in enumerate(names)],
+        "events": [(name, name, name[:5], time + n % 2) for n, name in enumerate(names)],
+        "blocks": [(name, name + "|") for name in names],
+        "dismissals": [(name, name) for name in names],
         "items": [
-            (name, name if n % 3 else None, f"{name}| b" if n % 5 else name, n % 2 == 0)
+            (
+                *(name, name if n % 3 else None, f"{name}| b" if n % 5 else name, n % 2 == 0),
+                *(name if n % 4 else None, time if n % 2 else None, time + n),
+                attributes_text({"a": name, "b": [name], "c": n / 2} if n % 3 else {}),
+            )
             for n, name in enumerate(names)
         ],
     }
     for kind, rows in tables.items():
         table, path = metadata.tables[kind], tmp_path / "out.csv"
         with database.writing() as connection:
+            connection.execute(delete(metadata.tables["event_types"]))
             connection.execute(delete(table))
             if rows:
                 connection.execute(insert(table).values(rows))
-        assert export_table(database, KINDS[kind], path) == len(rows)
+        assert export_table(database, RECORDS[kind], path) == len(rows)
         with database.writing() as connection:
             connection.execute(delete(table))
         load(path.read_bytes(), kind)
@@ -57,7 +66,7 @@ def test_a_failed_export_leaves_the_old_file(database, load, tmp_path):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    load("a,x,3,100\n")
+    load("a,x,3,1970-01-01T00:01:40\n")
     path = tmp_path / "out" / "ratings.csv.gz"
     path.parent.mkdir()
     path.write_text("old")

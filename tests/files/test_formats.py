@@ -3,7 +3,10 @@ import csv
 import gzip
 import io
 import lzma
+import sys
+import zipfile
 from datetime import UTC, datetime
+from decimal import Decimal
 
 import openpyxl
 import pyarrow
@@ -14,12 +17,21 @@ from pyarrow import parquet
 
 from app.errors import InvalidInputError
 from app.files import source
-from app.files.delimited import split_text
+from app.files.delimited import Splitter
 
 PLAIN = "user_id,item_id,rating\n007,10,4.5\nJosé,20,3\n"
 ROWS = [("007", "10", 4.5), ("José", "20", 3.0)]
 NOON = datetime(2024, 1, 31, 12)
 NOON_MICROSECONDS = 1_706_702_400_000_000
+
+
+def zipped(*contents):
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("__MACOSX/._0.csv", "")
+        for at, content in enumerate(contents):
+            archive.writestr(f"data/{at}.csv", content)
+    return saved.getvalue()
 
 
 @pytest.mark.parametrize("separator", [",", "\t", ";", "|", " ", "::", " , ", "   "])
@@ -38,6 +50,8 @@ def test_separators_and_line_ends_with_and_without_a_header(read, separator, end
         PLAIN.encode("cp1252"),
         gzip.compress(PLAIN.encode()),
         bz2.compress(PLAIN.encode()),
+        bz2.compress(PLAIN.encode(), 1),
+        zipped(PLAIN),
         lzma.compress(PLAIN.encode()),
         f"Ratings, as of 2024\n\n{PLAIN}\n,,\n",
         f"sep=;\n{PLAIN.replace(',', ';').replace('.', ',')}",
@@ -75,11 +89,17 @@ def test_other_encodings_need_their_name(read):
     ("content", "message"),
     [
         ("", "empty"),
+        (zipped(PLAIN, PLAIN), "holds 2 files"),
+        ("-- MySQL dump\n/*!40101 SET x */;\nDROP TABLE IF EXISTS `r`;\n", "SQL dump.*--csv"),
+        ("+---+---+\n| a | b |\n+---+---+\n", "drawn for the screen.*--csv"),
+        (" user | item | rating\n------+------+-------\n 1 | 2 | 3\n", "drawn for the screen"),
+        (PLAIN.encode("utf-16-le"), "byte-order mark"),
         (gzip.compress(PLAIN.encode())[:-12], "cut short"),
         (b"BZh91AY&SY" + bytes(range(99)), "damaged"),
-        (b"PK\x03\x04 and no more", "no readable spreadsheet"),
+        (b"PK\x03\x04 and no more", "damaged"),
+        (b"\xd0\xcf\x11\xe0 and no more", "no readable spreadsheet"),
         (b"PAR1\x15 and no more", "Parquet file cannot be read"),
-        (PLAIN.encode() + b"Zo\xeb,1,1\n", "Line 4 is not utf-8"),
+        (PLAIN.encode() + b"Zo\xeb,1,1\n", "line 4: the line is not utf-8"),
         ("1,2,3\n" + "x" * 2_000_000, "Line 2 is over a million"),
         ('[{"user_id": 1, "item_id": 2, "rating": 3}]', "one object a line"),
         ('{"user_id":1,"item_id":2,"rating":3}\n{"user_id":', "line 2: .* not a JSON object"),
@@ -111,7 +131,7 @@ def test_splitting_undoes_the_csv_module(rows, separator, quoting):
     text = io.StringIO(newline="")
     csv.writer(text, delimiter=separator, quoting=quoting).writerows(rows)
     for pieces in ([text.getvalue()], text.getvalue().splitlines(keepends=True)):
-        blocks = split_text(pieces, separator)
+        blocks = Splitter(iter(filter(None, pieces)), separator, "utf-8").blocks(3)
         assert [block.row(at).cells for block in blocks for at in range(len(block.lines))] == rows
 
 
@@ -160,3 +180,42 @@ def test_parquet_keeps_long_ids_short_floats_zones_and_lists(read):
     )
     assert read(content) == [(str(2**60 + 1), "10", 4.1, NOON_MICROSECONDS)]
     assert read(as_parquet(id=[1], genres=[["A", "B 😀"]]), "items") == [("1", "A|B 😀")]
+
+
+def test_parquet_decimals_are_ids_like_other_whole_numbers(read):
+    ids = pyarrow.array([Decimal(10**20), Decimal(0)], pyarrow.decimal128(38, 10))
+    content = as_parquet(user=ids, item=ids, rating=[Decimal("4.50"), Decimal("3.00")])
+    assert read(content) == [("0", "0", 3.0), (str(10**20), str(10**20), 4.5)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps a process's memory")
+def test_a_far_cell_in_a_small_workbook_is_refused(read):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"] = book.active["CQ1048576"] = 1
+    book.save(saved)
+    with pytest.raises(InvalidInputError, match="far from the others"):
+        read(saved.getvalue())
+
+
+@pytest.mark.parametrize("stray", range(3))
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_a_line_in_another_encoding_is_a_bad_row(read, stray, encodings):
+    lines = [f"{n},Café Noël\n".encode(encodings[n == stray]) for n in range(3)]
+    with pytest.raises(InvalidInputError, match=f"1 row is bad:\n  line {stray + 1}:") as caught:
+        read(b"".join(lines), "items")
+    assert "--encoding" not in str(caught.value)
+
+
+def test_stray_quotes_do_not_merge_rows(read):
+    content = 'id\ttitle\tgenre\na\t"Ebb\tX\nb\tFlow\tX\nc\tSingle 7"\tY\nd\t"Two\nlines"\tY\n'
+    assert [row[1] for row in read(content, "items")] == ['"Ebb', "Flow", 'Single 7"', "Two\nlines"]
+    with pytest.raises(InvalidInputError, match="line 1: a quotation mark is never closed"):
+        read('1,"Ebb,X\n2,Single 7",Y\n', "items")
+    assert len(read('1,"Ebb, flow\nand tide, too",Y\n', "items")) == 1
+
+
+def test_lines_are_counted_across_tidy_and_untidy_pieces(read, monkeypatch):
+    monkeypatch.setattr(source, "PIECE_SIZE", 40)
+    tidy = "".join(f'"u",{n},3\r\n' for n in range(20))
+    with pytest.raises(InvalidInputError, match="1 row is bad:\n  line 44: rating"):
+        read(f'{tidy}\n"a\nb", 1, 2\n{tidy}u,x,y\n{tidy}')

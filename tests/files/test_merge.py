@@ -1,6 +1,7 @@
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import ANY
 
 import pytest
 from pydantic import TypeAdapter
@@ -8,35 +9,37 @@ from sqlalchemy import delete, inspect, text
 
 from app import rules
 from app.data.changes import Kind
-from app.errors import ConflictError
-from app.files import read_snapshot_from_files
-from app.records import ITEMS, RATINGS, TRUST
+from app.errors import ConflictError, InvalidInputError
+from app.files import ReadOptions, read_snapshot_from_files
+from app.records import RECORDS
 from app.store import bulk_import, tables
 from app.store.changelog import read_commits
 from app.store.snapshot import read_snapshot
 from app.store.state import read_state, set_scale
 from app.store.writes import Upsert, commit_writes
 
+TIMES = [f"2024-01-0{day}" for day in (7, 8, 9)]
 CHOICES = {
-    "ratings": {"user_id": "ab", "item_id": "xyz", "rating": [1, 2, 3], "timestamp": [7, 8, 9]},
+    "ratings": {"user_id": "ab", "item_id": "xyz", "rating": [1, 2, 3], "timestamp": TIMES},
+    "events": {"user_id": "ab", "item_id": "xy", "type": ["view", "buy"], "timestamp": TIMES},
     "trust": {"truster_id": "abc", "trustee_id": "xy", "weight": [0.5, 1, ...]},
+    "blocks": {"user_id": "abc", "blocked_id": "xyz"},
+    "dismissals": {"user_id": "abc", "item_id": "xyz"},
     "items": {
         "item_id": "uvwxyz",
         "title": ["A", "B", "", None, ...],
         "categories": [[], ["A"], ["B", "A", "B"], ...],
         "available": [True, False, ...],
+        "description": ["Long", "", None, ...],
+        "created_at": [*TIMES, ...],
+        "attributes": [{}, {"year": 1999, "tags": ["a"]}, {"year": "1999"}, ...],
     },
-}
-RULES = {
-    "ratings": (RATINGS, RATINGS.row),
-    "trust": (TRUST, TRUST.row),
-    "items": (ITEMS, ITEMS.row),
 }
 
 
 def post(database, kind, *rows):
-    target, rule = RULES[kind]
-    commit_writes(database, [Upsert(target, TypeAdapter(list[rule]).validate_python(rows))])
+    record = RECORDS[kind]
+    commit_writes(database, [Upsert(record, TypeAdapter(list[record.row]).validate_python(rows))])
 
 
 def state_of(database):
@@ -67,6 +70,9 @@ def last_unlocked_step(database):
 
 @pytest.mark.parametrize("kind", CHOICES)
 def test_importing_equals_posting(database, load, stored, kind):
+    def contents():  # but for the moment at which an item was first described
+        return [row[:6] + row[7:] for row in stored(kind)]
+
     draw = random.Random(1).choice
     batches = [
         [
@@ -78,19 +84,19 @@ def test_importing_equals_posting(database, load, stored, kind):
     expected = []
     for rows in batches:
         post(database, kind, *rows)
-        expected.append(stored(kind))
+        expected.append(contents())
     with database.writing() as connection:
         connection.execute(delete(tables.metadata.tables[kind]))
     for rows, table in zip(batches, expected, strict=True):
         report = load("\n".join(map(json.dumps, rows)), kind)
-        assert stored(kind) == table
+        assert contents() == table
         assert sum(count.rows for count in report.counts.values()) == len(rows)
 
 
 def test_every_line_is_accounted_for(load):
-    load("a,1,3,100\na,2,3,100\na,3,3,100\n")
+    load("a,1,3,100\na,2,3,100\na,3,3,100\n", dates="epoch")
     content = "user,item,rating,time\na,1,3,100\na,2,4,100\na,3,4,99\nb,1,2,9\nb,1,1,8\n\nb,2,7,9\n"
-    report = load(content, skip_bad_rows=True)
+    report = load(content, skip_bad_rows=True, dates="epoch")
     assert {name: (count.rows, count.lines) for name, count in report.counts.items()} == {
         "header": (1, [1]),
         "unchanged": (1, [2]),
@@ -126,11 +132,11 @@ def test_a_small_import_is_logged_and_a_large_one_leaves_a_hole(database, load, 
     load("a,x,3\n")
     load("a,x,4\n")
     load("x,Tide,A|B\n", "items")
-    assert [commit.changes for commit in commits_of(database)] == [
-        [[Kind.RATING, "a", "x", 3]],
-        [[Kind.RATING, "a", "x", 4]],
-        [[Kind.ITEM, "x", "", ["Tide", ["A", "B"], True]]],
-    ]
+    [first], [second], [item] = (commit.changes for commit in commits_of(database))
+    assert first == [Kind.RATING, "a", "x", [3, ANY]]
+    assert second == [Kind.RATING, "a", "x", [4, stored()[0][3]]]
+    assert item[:2] == [Kind.ITEM, "x"]
+    assert (item[3]["title"], item[3]["categories"]) == ("Tide", ["A", "B"])
     load("a,x,5\n" + "".join(f"{n % 99},{n},2\n" for n in range(25_000)))
     assert state_of(database)[:2] == (4, 25_004)
     assert (len(commits_of(database)), len(stored())) == (3, 25_001)
@@ -147,7 +153,7 @@ def test_an_interrupted_import_leaves_nothing(database, load, stored, monkeypatc
     def interrupt():
         raise KeyboardInterrupt
 
-    load("a,x,3,100\n")
+    load("a,x,3,100\n", dates="epoch")
     monkeypatch.setattr(bulk_import, "LOGGED_LIMIT", 1)
     before(monkeypatch, "_publish", interrupt)
     with pytest.raises(KeyboardInterrupt):
@@ -164,7 +170,7 @@ def test_a_rating_posted_during_an_import_wins(database, load, stored, monkeypat
     before(monkeypatch, last_unlocked_step(database), lambda: post(database, "ratings", posted))
     load("a,x,5\nb,x,5\n")
     assert [row[:3] for row in stored()] == [("a", "x", 1), ("b", "x", 5)]
-    assert commits_of(database)[-1].changes == [[Kind.RATING, "b", "x", 5]]
+    assert commits_of(database)[-1].changes == [[Kind.RATING, "b", "x", [5, ANY]]]
 
 
 @pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
@@ -185,19 +191,52 @@ def test_a_scale_narrowed_meanwhile_stops_the_import(database, load, stored, mon
 
 def test_a_snapshot_from_files_equals_one_from_importing_them(database, load, file):
     contents = {
-        "ratings": "b,y,1,200\na,x,5,100\nb,y,3,150\n",
+        "ratings": "b,y,1,2024-03-01\na,x,5,2024-01-01\nb,y,3,2024-02-01\n",
         "trust": "a,c\nc,c\n",
         "items": "id,title,genres,available\nz,Tide,B|A,no\nx,,,\n",
+        "events": "d,x,view,2024-01-05\nd,w,buy,2024-01-06\nd,x,view,2024-01-07\n",
     }
     for kind, content in contents.items():
         load(content, kind)
-    direct = read_snapshot_from_files(*(file(content, kind) for kind, content in contents.items()))
+    direct = read_snapshot_from_files(**{kind: file(text, kind) for kind, text in contents.items()})
     imported = read_snapshot(database)
     assert repr(direct.data) == repr(imported.data)
-    for name in ("user_ids", "item_ids", "titles", "category_names"):
+    for name in ("user_ids", "item_ids", "titles", "category_names", "event_types"):
         assert getattr(direct, name) == getattr(imported, name)
 
 
 def test_a_snapshot_takes_its_scale_from_the_data(file):
     data = read_snapshot_from_files(file("a x -2\nb x 7.5\n")).data
     assert (data.scale, data.times) == ((-2, 7.5), None)
+
+
+def test_a_snapshot_of_events_alone(file):
+    options = ReadOptions(type="play")
+    snapshot = read_snapshot_from_files(None, events=file("a,x\nb,y\n"), event_options=options)
+    assert (snapshot.user_ids, snapshot.event_types) == (["a", "b"], ["play"])
+
+
+def test_events_without_times_keep_order_and_repeats_and_load_once(database, load, stored):
+    content = "a,y\na,x\na,y\n"
+    assert load(content, "events", type="buy").rows("added") == 3
+    events = stored("events")
+    assert [row[1] for row in sorted(events, key=lambda row: row[3])] == ["y", "x", "y"]
+    assert max(row[3] for row in events) <= rules.now_microseconds()
+    assert commits_of(database)[0].changes[0] == [Kind.EVENT, "a", "x", ["buy", events[0][3]]]
+    report = load(content + "b,x\n", "events", type="buy")
+    assert (report.rows("unchanged"), report.rows("added"), len(stored("events"))) == (3, 1, 4)
+    assert load(content, "events", type="view").rows("added") == 3
+    assert stored("event_types") == [("buy", False), ("view", False)]
+
+
+def test_events_past_the_limit_on_types_store_nothing(load, stored):
+    load("".join(f"a,x,type{n}\n" for n in range(64)), "events")
+    with pytest.raises(InvalidInputError, match="no room"):
+        load("a,x,type1\nb,x,one more\n", "events")
+    assert len(stored("events")) == 64
+
+
+def test_attributes_that_a_file_lacks_keep_their_values(load, stored):
+    load("id,year,price\nx,1999,5\ny,2001,6\n", "items", attributes=("year", "price"))
+    load("id,price\nx,4.5\ny,\n", "items", attributes=("price",))
+    assert [row[-1] for row in stored("items")] == ['{"price":4.5,"year":1999}', '{"year":2001}']

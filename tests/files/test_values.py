@@ -1,6 +1,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+import pyarrow
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -75,7 +76,7 @@ def test_a_comma_that_may_mark_thousands_is_refused(read):
     | st.datetimes(datetime(1800, 1, 1), timezones=st.sampled_from([None, UTC])).map(str)
 )
 def test_times_agree_with_http(value):
-    times, faults = Times("epoch", [], list).read([str(value)])
+    times, faults = Times("epoch", [], list).read(pyarrow.array([str(value)]))
     try:
         expected = rules.to_microseconds(TIMESTAMP.validate_python(value))
     except ValidationError:
