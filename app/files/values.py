@@ -133,7 +133,9 @@ class Stars:
         whole = f"The file's ratings run from {low:g} to {high:g}."
         if low not in (0, -1) or not self.unrated:
             return [f"{whole} If that is your scale, {setting(low, high)}."]
-        rest = f", and {setting(self._lowest[-1], high)}" * (self.above > 0 or self._lowest[-1] < self._scale.low)
+        rest = f", and {setting(self._lowest[-1], high)}" * (
+            self.above > 0 or self._lowest[-1] < self._scale.low
+        )
         return [
             f'{whole} If {low:g} stands for "not rated", skip those rows: --skip-bad-rows{rest}.',
             f"Only if {low:g} is the worst rating, {setting(low, high)}.",
