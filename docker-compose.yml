@@ -7,7 +7,7 @@ x-tastemaker: &tastemaker
       required: false
   environment:
     TASTEMAKER_DATA_DIR: /data
-    TASTEMAKER_DATABASE_URL: postgresql://tastemaker@postgres/tastemaker
+    TASTEMAKER_DATABASE_URL: ${TASTEMAKER_DATABASE_URL:-postgresql://tastemaker@postgres/tastemaker}
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?put a password of your own in .env}
   volumes:
     - data:/data
@@ -20,7 +20,7 @@ x-after-migration: &after-migration
 
 services:
   postgres:
-    image: postgres:17
+    image: postgres:17 # another major version would not open an existing volume
     restart: unless-stopped
     environment:
       POSTGRES_USER: tastemaker

@@ -127,6 +127,8 @@ def test_a_shortcut_answers_exactly_as_its_route(runner, twins, line):
     requests += [(method, *valid, key) for key in ("admin", "scraper", "wrong")]
     requests += [(other, *valid) for other in ("HEAD", "PUT")]
     for request in requests:
+        if "merge" in target:  # only the first of two merges finds rows to move
+            runner.run(twins.ask(twins.plain, *request))
         quick = runner.run(twins.ask(twins.quick, *request))
         assert quick == runner.run(twins.ask(twins.plain, *request)), request
         assert quick[0] < 500, request
