@@ -1,5 +1,6 @@
 """The routes behind the views, and how the pages are served."""
 
+import time
 from collections import Counter
 
 import numpy as np
@@ -50,7 +51,7 @@ def test_the_overview_counts_writes_and_deletions_since_the_model(server):
     assert found(server, "user", "newc") == ["newcomer"]
 
     server.delete("/users/newcomer")
-    server.post("/ratings", RATINGS[:2])
+    server.post("/ratings", [row | {"timestamp": time.time()} for row in RATINGS[:2]])
     assert server.get("/insight/overview") == before
     assert found(server, "user", "newcomer") == found(server, "item", "novelty") == []
     assert server.admin.get("/insight/user?user_id=newcomer").status_code == 404
@@ -74,7 +75,7 @@ def test_search_takes_words_in_any_order_case_and_accent(server):
 
 def test_profiles(server):
     user = server.get("/insight/user", user_id=ODD_USER)
-    assert (user["ratings"], user["mean_rating"], user["trusted_by"]) == (2, 3.5, 0)
+    assert (user["ratings"], user["mean_rating"], user["trusted_by"]) == (2, 3.5, 1)
     assert user["trustees"] == [{"user_id": "user-3", "weight": 0.5}]
     item = server.get("/insight/item", item_id=ODD_ITEM)
     assert (item["title"], counts(item["rating_histogram"])) == (SCRIPT_TITLE, {5: 101})

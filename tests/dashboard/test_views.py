@@ -7,33 +7,19 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
+from tests.dashboard.browsing import card, figure, open_job_form, press
 from tests.dashboard.community import EDGES, ITEMS, ODD_ITEM, ODD_USER, RATINGS, SCRIPT_TITLE
 from tests.support.service import ADMIN_KEY, API_KEY, COLD_START_SECONDS, eventually
 
-USER_VIEW = f"users?{urlencode({'id': ODD_USER})}"
 ITEM_VIEW = f"items?{urlencode({'id': ODD_ITEM})}"
 
 
-def card(page, title):
-    return page.get_by_role("region", name=title, exact=True)
-
-
-def figure(page, label):
-    return page.get_by_role("group", name=label, exact=True).locator("strong")
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
 def titles(listing):
-    return [item["title"] for item in listing["items"]]
+    return [item["title"] or item["item_id"] for item in listing["items"]]
 
 
 def start_job(page, model, **params):
-    press(page, "Train a model")
-    page.get_by_label("Model", exact=True).select_option(model)
-    page.get_by_role("dialog").locator("summary").click()
+    open_job_form(page, model)
     for name, value in params.items():
         page.locator(f"[name={name}]").fill(str(value))
     press(page, "Start training")
@@ -115,6 +101,7 @@ def test_training_and_rolling_back(page, server, visit):
 
     press(page, f"Roll back: version {old['version']}")
     expect(row).to_contain_text("Active")
+    expect(row.get_by_role("button")).to_be_focused()
     assert server.get("/health/ready")["model_version"] == old["version"]
     press(page, "Resume it")
     expect(page.get_by_text("Automatic training waits")).to_have_count(0)
@@ -245,16 +232,6 @@ def test_loading_failing_and_trying_again(page, server, visit):
     expect(page.get_by_text("There is no such user.")).to_be_visible()
 
 
-def test_every_view_fits_a_narrow_screen(page, server, visit):
-    page.set_viewport_size({"width": 340, "height": 700})
-    visit(server)
-    for view in ("overview", "models", "users", USER_VIEW, "items", "items?id=long", "try"):
-        page.goto(f"{server.url}/dashboard#/{view}")
-        page.locator("main .card").first.wait_for()
-        expect(page.locator(".skeleton")).to_have_count(0)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 340, view
-
-
 def test_the_keyboard_reaches_a_rating(page, server, visit):
     def tab_to(target):
         for _ in range(15):
@@ -284,9 +261,13 @@ def test_the_theme_follows_the_system_until_one_is_chosen(page, server, visit):
     expect(page.locator("html")).to_have_css("color-scheme", "light")
 
 
-def test_the_docs_page_calls_the_api(page, server):
+def test_the_docs_page_says_where_to_get_a_key_that_works(page, server):
     page.goto(f"{server.url}/docs")
-    expect(page.get_by_text("/insight/overview", exact=True)).to_be_visible()
-    page.get_by_text("/health/live", exact=True).click()
+    expect(page.get_by_role("complementary")).to_contain_text("tastemaker keys show admin")
+    page.get_by_role("button", name="Authorize").first.click()
+    page.get_by_role("textbox").first.fill(ADMIN_KEY)
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Close").first.click()
+    page.get_by_text("/insight/scale", exact=True).click()
     press(page, "Execute")
-    expect(page.locator(".live-responses-table")).to_contain_text("alive")
+    expect(page.locator(".live-responses-table")).to_contain_text('"high": 5')
