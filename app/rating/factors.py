@@ -23,7 +23,7 @@ FIXED_AT_ZERO = 1e12  # a prior precision for the bias of a model that has none
 BIAS_SHRINKAGE = 5.0  # imagined ratings at the global mean, where nothing better is known
 NORMAL_95TH_PERCENTILE = 1.645
 # A feature group of two rows. The first counts log(ratings) times. The second is what ratings add
-# to a usual member's prior mean; `prior_mean` lends it to a newcomer, who outgrows the loan.
+# to a usual member's prior mean; it is a newcomer's cold-start prior, and fades with ratings.
 LOG_COUNT = np.int64(-1)
 
 
@@ -32,6 +32,7 @@ class Ordinal(NamedTuple):
 
     scale_concentration: float = 0.0  # imagined ratings that hold a scale at 1
     # Not knowing a vector adds doubt / (1 + doubt_decay · ratings) to the variance of a score.
+    # Artifacts store these two names.
     doubt: float = 0.0
     doubt_decay: float = 0.0
     usual_log_count: float = 0.0

@@ -44,12 +44,12 @@ def test_sweeps_over_the_constraint_sample_its_joint_conditional():
     shares = ratings.rated(power=1).toarray()
     (user_mean, user_precision), (mean, precision) = chain.user_prior, chain.weight_prior
     joint = np.kron(shares.T @ shares, user_precision) + np.kron(np.eye(4), precision)
-    pull = shares.T @ (chain.users - user_mean) @ user_precision + precision @ mean
+    information = shares.T @ (chain.users - user_mean) @ user_precision + precision @ mean
     draws = []
     for _ in range(6000):
         chain.move_weights(random)
         draws.append(chain.weights.ravel())
-    standard = (draws - np.linalg.solve(joint, pull.ravel())) @ np.linalg.cholesky(joint)
+    standard = (draws - np.linalg.solve(joint, information.ravel())) @ np.linalg.cholesky(joint)
     np.testing.assert_allclose(standard.mean(axis=0), 0, atol=0.08)
     np.testing.assert_allclose(np.cov(standard.T), np.eye(4 * rank), atol=0.08)
     np.testing.assert_allclose(chain.offsets, shares @ chain.weights, atol=1e-3)

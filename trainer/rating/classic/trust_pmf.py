@@ -69,14 +69,18 @@ class Social:
         of_trustees = row_errors(
             self.by_trustee, targets, sources, logistic=True, precision=self.trust_precision
         )
-        pull, bend = of_users.offsets
+        derivative, second_derivative = of_users.offsets
         along_users = Slope(
-            of_users.factors.gradient + of_trusters.factors.gradient + pull * implicit,
-            of_users.factors.curvature + of_trusters.factors.curvature + bend * implicit**2,
+            of_users.factors.gradient + of_trusters.factors.gradient + derivative * implicit,
+            of_users.factors.curvature
+            + of_trusters.factors.curvature
+            + second_derivative * implicit**2,
         )
         # All of a user's y move their predictions together, hence the root of the count.
-        together = bend * np.sqrt(self.ratings.user_counts)[:, None]
-        along_shifts = Slope(self.rated.T @ (pull * users), self.rated.T @ (together * users**2))
+        together = second_derivative * np.sqrt(self.ratings.user_counts)[:, None]
+        along_shifts = Slope(
+            self.rated.T @ (derivative * users), self.rated.T @ (together * users**2)
+        )
         return Evaluation(
             (self.ratings.precision * of_users.total + self.trust_precision * of_trusters.total)
             / 2,

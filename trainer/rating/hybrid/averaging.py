@@ -19,8 +19,8 @@ class Summary(NamedTuple):
     vectors: Floats
     weights: Floats  # row 0 belongs to the constant feature
     covariance: Floats  # of a vector about its prior mean
-    traits: Floats
-    doubts: Floats  # what each column's prior variance adds to the variance of a score
+    scales: Floats
+    score_variances: Floats  # what each column's prior variance adds to the variance of a score
 
 
 class Average:
@@ -82,8 +82,8 @@ def _merged(parts: tuple[Summary, Summary], roots: Floats, projection: Doubles) 
             part.vectors @ (root * mapping),
             part.weights @ (root * mapping),
             mapping.T @ part.covariance @ mapping,
-            root**2 * part.traits,
-            root**2 * part.doubts,
+            root**2 * part.scales,
+            root**2 * part.score_variances,
         )
         for part, root, mapping in zip(parts, roots, mappings, strict=True)
     )

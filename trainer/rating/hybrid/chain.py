@@ -13,11 +13,11 @@ from trainer.rating.calibration import anchored, unbiased
 from trainer.rating.curve import Curve
 from trainer.rating.hybrid.averaging import Average
 from trainer.rating.hybrid.levels import Levels
-from trainer.rating.hybrid.population import TYPICAL_NOISE, Population, Temperament
+from trainer.rating.hybrid.population import TYPICAL_NOISE, Hyperprior, Population
 from trainer.run import Run
 
-USERS = Temperament(scale=15.0, noise=20.0, doubt=2.0)
-ITEMS = Temperament(scale=30.0, noise=None, doubt=1.0)
+USERS = Hyperprior(scale=15.0, noise=20.0, variance_inflation=2.0)
+ITEMS = Hyperprior(scale=30.0, noise=None, variance_inflation=1.0)
 NARROWEST_IF_SMALL, WIDEST = 24, 64
 STRIPS_PER_ROOT_RATING = 0.3
 SMALL_DATA = 100_000  # below this cost, spare factors cost next to nothing

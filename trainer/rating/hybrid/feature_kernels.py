@@ -29,7 +29,7 @@ def draw_weights(
     group_starts: Longs,
     row_precisions: Floats,
     deviations: Floats,
-    echoes: Floats,
+    couplings: Floats,
     sources: Floats,
     quantiles: Floats,
     seed: NDArray[np.uint64],
@@ -41,15 +41,15 @@ def draw_weights(
 ) -> None:
     """Regress the rows' evidence on their features, and leave the residuals in its place.
 
-    A weight's prior mean is its group's echo times its source. `totals` gains its conditional mean.
-    Per group, `moments` gets the sums of the data's share and of its squared pull, then the slope
-    and the curvature of the echo.
+    A weight's prior mean is its group's coupling times its source. `totals` gains its conditional
+    mean. Per group, `moments` gets the sums of the data's share and of the squared shift from the
+    prior, then the slope and the curvature of the coupling.
     """
     state, row_precision = seed[0], load(row_precisions, START)
     for group in range(len(deviations)):
         prior_deviation = load(deviations, group * LANES)
-        echo = load(echoes, group * LANES)
-        determined = squares = echo_slope = echo_curvature = repeat(0.0)
+        coupling = load(couplings, group * LANES)
+        determined = squares = coupling_slope = coupling_curvature = repeat(0.0)
         for feature in range(group_starts[group], group_starts[group + 1]):
             first, last = np.uint64(starts[feature]), np.uint64(starts[feature + 1])
             curvature = slope = repeat(0.0)
@@ -67,24 +67,24 @@ def draw_weights(
             deviation = multiply(prior_deviation, inverse_root(add(ratio, repeat(1.0))))
             posterior = multiply(deviation, deviation)
             source = load(sources, feature * LANES)
-            prior_mean = multiply(echo, source)
+            prior_mean = multiply(coupling, source)
             excess = multiply_add(repeat(-1.0), prior_mean, old)
-            pull = multiply(posterior, multiply_add(curvature, excess, slope))
-            mean = add(prior_mean, pull)
+            shift = multiply(posterior, multiply_add(curvature, excess, slope))
+            mean = add(prior_mean, shift)
             state = fill_normal(noise, len(noise), state, quantiles)
             drawn = multiply_add(deviation, load(noise, START), mean)
             store(weights, feature * LANES, drawn)
             store(totals, feature * LANES, add(mean, load(totals, feature * LANES)))
             learned = multiply(curvature, posterior)
-            determined, squares = add(learned, determined), multiply_add(pull, pull, squares)
-            echo_slope = multiply_add(pull, source, echo_slope)
-            echo_curvature = multiply_add(multiply(learned, source), source, echo_curvature)
+            determined, squares = add(learned, determined), multiply_add(shift, shift, squares)
+            coupling_slope = multiply_add(shift, source, coupling_slope)
+            coupling_curvature = multiply_add(multiply(learned, source), source, coupling_curvature)
 
-            retreat = multiply_add(repeat(-1.0), drawn, old)
+            change = multiply_add(repeat(-1.0), drawn, old)
             for entry in range(first, last):
                 at, share = members[entry] * 2 * LANES, repeat(shares[entry])
-                store(evidence, at, multiply_add(share, retreat, load(evidence, at)))
-        for line, sums in enumerate((determined, squares, echo_slope, echo_curvature)):
+                store(evidence, at, multiply_add(share, change, load(evidence, at)))
+        for line, sums in enumerate((determined, squares, coupling_slope, coupling_curvature)):
             store(moments, (line * len(deviations) + group) * LANES, sums)
 
 
@@ -96,6 +96,6 @@ def add_evidence(
     for row in range(len(vectors)):
         at = row * vectors.shape[1] + first_column
         shift = multiply(repeat(sign), load(evidence, 2 * row * LANES))
-        freedom = multiply_add(repeat(-1.0), load(evidence, (2 * row + 1) * LANES), repeat(1.0))
+        prior_share = multiply_add(repeat(-1.0), load(evidence, (2 * row + 1) * LANES), repeat(1.0))
         store(prior_means, at, add(shift, load(prior_means, at)))
-        store(vectors, at, multiply_add(shift, freedom, load(vectors, at)))
+        store(vectors, at, multiply_add(shift, prior_share, load(vectors, at)))

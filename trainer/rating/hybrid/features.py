@@ -18,10 +18,10 @@ POWER = 0.5
 DISCOUNT = 1.0
 VARIANCE_SHARE = 0.15  # the first guess at a weight's variance, as a share of a vector's
 IMAGINED_WEIGHTS = 1.0  # the strength of that guess
-# A weight's prior mean is its group's echo times its source. Until data says otherwise, people
-# are a little like those they trust.
-TRUST_ECHO = 0.15
-ECHO_VARIANCE = 0.01
+# A weight's prior mean is its group's coupling β times its source. Until data says otherwise,
+# people are a little like those they trust.
+TRUST_COUPLING = 0.15
+COUPLING_VARIANCE = 0.01
 
 
 def revised(variances: Floats, moments: Floats, guess: Floats, strength: float) -> Floats:
@@ -68,9 +68,13 @@ class Features:
         shape = len(self._guess), self._group_starts[-1], LANES
         self._weights, self._totals = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
         self._sources = np.zeros(shape, np.float32)
-        guesses = [0, 0, *(TRUST_ECHO * (relation in (TRUSTS, TRUSTED_BY)) for relation in members)]
-        self._echo_guess = np.array(guesses, np.float32)[:, None]
-        self._echoes = self._echo_guess * np.ones_like(self._variances)
+        guesses = [
+            0,
+            0,
+            *(TRUST_COUPLING * (relation in (TRUSTS, TRUSTED_BY)) for relation in members),
+        ]
+        self._coupling_guess = np.array(guesses, np.float32)[:, None]
+        self._couplings = self._coupling_guess * np.ones_like(self._variances)
 
     def set_sources(self, relation: np.int64, vectors: Floats) -> None:
         """Give each feature the vector of the user or item that it stands for."""
@@ -98,7 +102,7 @@ class Features:
                 self._group_starts,
                 precisions[strip * LANES :],
                 np.sqrt(self._variances[strip]),
-                self._echoes[strip],
+                self._couplings[strip],
                 self._sources[strip],
                 QUANTILES,
                 seeds[strip:],
@@ -114,9 +118,9 @@ class Features:
         return moments.swapaxes(0, 1)
 
     def adapt(self, moments: Floats) -> None:
-        held = self._variances / ECHO_VARIANCE + np.finfo(np.float32).tiny
-        slope = moments[2] + held * (self._echo_guess - self._echoes)
-        self._echoes += slope / (moments[3] + held) / 2
+        held = self._variances / COUPLING_VARIANCE + np.finfo(np.float32).tiny
+        slope = moments[2] + held * (self._coupling_guess - self._couplings)
+        self._couplings += slope / (moments[3] + held) / 2
         self._variances = revised(self._variances, moments[:2], self._guess, IMAGINED_WEIGHTS)
 
     def take_totals(self) -> Floats:
@@ -126,12 +130,12 @@ class Features:
         return totals
 
     def split(self, weights: Floats) -> tuple[Floats, Floats, list[tuple[np.int64, Floats]]]:
-        """From one row of weights a feature: a `Side`'s prior mean, the loan in it, and groups."""
+        """From each feature's weights: a `Side`'s prior mean, its cold-start part, and groups."""
         constant, per_log, *groups = np.split(weights, self._group_starts[1:-1])
-        loan = self.usual_log * per_log[0] + self._usual_marks @ groups[0]
-        mean = constant[0] - self._typical_log * per_log[0] + loan
-        groups = [np.vstack([per_log, loan]), *groups]
-        return mean, loan, list(zip(self._relations, groups, strict=True))
+        cold_start = self.usual_log * per_log[0] + self._usual_marks @ groups[0]
+        mean = constant[0] - self._typical_log * per_log[0] + cold_start
+        groups = [np.vstack([per_log, cold_start]), *groups]
+        return mean, cold_start, list(zip(self._relations, groups, strict=True))
 
 
 def _with_shares(relation: np.int64, members: Csr, row_count: int) -> Csr:

@@ -23,12 +23,12 @@ TYPICAL_NOISE = 0.65
 IMAGINED_RATINGS = 4.0  # with that noise
 
 
-class Temperament(NamedTuple):
-    """How a side's members differ, beyond their vectors."""
+class Hyperprior(NamedTuple):
+    """How far a side's members may differ in scale and in noise."""
 
     scale: float  # imagined ratings that hold a member's scale at 1
     noise: float | None  # the same for its noise; None gives all the same
-    doubt: float  # a vector's whole uncertainty, over what remains once all else is known
+    variance_inflation: float  # a vector's marginal variance over its conditional one
 
 
 class Population:
@@ -36,14 +36,14 @@ class Population:
         self,
         ratings: Csr,
         members: Mapping[np.int64, Csr],
-        temperament: Temperament,
+        hyperprior: Hyperprior,
         rank: int,
         generator: np.random.Generator,
         run: Run,
     ) -> None:
         self.counts = np.diff(ratings.starts)
         self.shares = (self.counts / self.counts.sum()).astype(np.float32)  # of all ratings
-        self._temperament, self._generator, self._threads = temperament, generator, run.threads
+        self._hyperprior, self._generator, self._threads = hyperprior, generator, run.threads
         self._shards = run.shard(ratings)
         self._order = rank + 2
         self._guess = np.zeros(padded(self._order), np.float32)
@@ -55,12 +55,12 @@ class Population:
         start = generator.standard_normal((len(self.counts), rank), np.float32)
         self._vectors[:, 1 : rank + 1] = START_DEVIATION * start
         self._prior_means = np.zeros_like(self._vectors)
-        self._traits = np.ones((len(self.counts), 2), np.float32)
+        self._scales = np.ones((len(self.counts), 2), np.float32)
         strips = len(self._guess) // LANES
         evidence = aligned_zeros(strips * len(self.counts), 2 * LANES)  # one cache line a row
         self._evidence = evidence.reshape(strips, len(self.counts), 2, LANES)
         self._mean_total = np.zeros_like(self._vectors)
-        self._trait_total = np.zeros_like(self._traits)  # scales and noise variances
+        self._scale_total = np.zeros_like(self._scales)  # scales and noise variances
         self._sweeps = 0
 
     def as_partners(self) -> Floats:
@@ -74,20 +74,20 @@ class Population:
         seeds = self._generator.integers(2**63, size=len(self._evidence) + 1, dtype=np.uint64)
         given = Conditions(
             other.as_partners(),
-            other._traits,
+            other._scales,
             levels,
             self._variances,
             self._order,
             noise**-0.5,
-            self._temperament.scale,
+            self._hyperprior.scale,
             int(seeds[-1]),
         )
-        state = [self._vectors, self._traits, self._prior_means]
+        state = [self._vectors, self._scales, self._prior_means]
         blocks = self._shards.map(draw_block, state, [given])
-        vectors, traits, means, errors, evidence, moments = zip(*blocks, strict=True)
+        vectors, scales, means, errors, evidence, moments = zip(*blocks, strict=True)
         self._mean_total += np.concatenate(means, out=self._vectors)
         np.concatenate(vectors, out=self._vectors)
-        np.concatenate(traits, out=self._traits)
+        np.concatenate(scales, out=self._scales)
         np.concatenate(evidence, axis=1, out=self._evidence)
         feature_moments = self.features.draw(
             self._evidence, self._variances, self._prior_means, self._vectors, seeds, self._threads
@@ -97,18 +97,18 @@ class Population:
             self._variances = revised(
                 self._variances, np.sum(moments, axis=0), self._guess, IMAGINED_ROWS
             )
-        self._trait_total[:, 0] += self._traits[:, SCALE]
+        self._scale_total[:, 0] += self._scales[:, SCALE]
         self._sweeps += 1
         return self._draw_noise(np.concatenate(errors))
 
     def _draw_noise(self, squared_errors: Floats) -> float:
-        total = float(squared_errors @ self._traits[:, SHARPNESS] ** 2)
+        total = float(squared_errors @ self._scales[:, SHARPNESS] ** 2)
         noise = (total + IMAGINED_RATINGS * TYPICAL_NOISE) / (self.counts.sum() + IMAGINED_RATINGS)
-        if self._temperament.noise:
-            shape = (self._temperament.noise + self.counts) / 2
-            rate = (self._temperament.noise + squared_errors / noise) / 2
-            self._traits[:, SHARPNESS] = np.sqrt(self._generator.standard_gamma(shape) / rate)
-            self._trait_total[:, 1] += noise * rate / (shape - 0.5)
+        if self._hyperprior.noise:
+            shape = (self._hyperprior.noise + self.counts) / 2
+            rate = (self._hyperprior.noise + squared_errors / noise) / 2
+            self._scales[:, SHARPNESS] = np.sqrt(self._generator.standard_gamma(shape) / rate)
+            self._scale_total[:, 1] += noise * rate / (shape - 0.5)
         return float(noise)
 
     def scores(self, other: Population, pairs: Coo, noise: float) -> tuple[Floats, Floats]:
@@ -116,7 +116,7 @@ class Population:
         own, theirs = self._vectors[pairs.sources], other._vectors[pairs.targets]
         bias = self._order - 1
         activations = np.vecdot(own[:, :bias], theirs[:, :bias]) + own[:, bias] + theirs[:, bias]
-        scales, sharpnesses = (self._traits[pairs.sources] * other._traits[pairs.targets]).T
+        scales, sharpnesses = (self._scales[pairs.sources] * other._scales[pairs.targets]).T
         return activations / scales, scales * sharpnesses / noise**0.5
 
     def centred_means(self) -> Floats:
@@ -133,26 +133,26 @@ class Population:
             self._mean_total[:, used] / sweeps,
             self.features.take_totals()[:, used] / sweeps,
             np.diag(self._variances[used]),
-            self._trait_total / sweeps,
+            self._scale_total / sweeps,
             self._variances[used] * (other.shares @ other.as_partners()[:, used] ** 2),
         )
         self._mean_total.fill(0)
-        self._trait_total.fill(0)
+        self._scale_total.fill(0)
         self._sweeps = 0
         return summary
 
     def side(self, summary: Summary, noise: float) -> Side:
-        doubts = summary.doubts
+        variances = summary.score_variances
         ordinal = Ordinal(
-            self._temperament.scale,
-            float(self._temperament.doubt * doubts.sum()),
-            float(doubts @ doubts / doubts.sum() / noise),
+            self._hyperprior.scale,
+            float(self._hyperprior.variance_inflation * variances.sum()),
+            float(variances @ variances / variances.sum() / noise),
             self.features.usual_log,
         )
-        vectors = np.column_stack([summary.vectors, summary.traits])
+        vectors = np.column_stack([summary.vectors, summary.scales])
         vectors[:, -1] += ordinal.doubt / (1 + ordinal.doubt_decay * self.counts)
-        mean, loan, groups = self.features.split(summary.weights)
-        vectors[self.counts == 0, : len(loan)] += loan
+        mean, cold_start, groups = self.features.split(summary.weights)
+        vectors[self.counts == 0, : len(cold_start)] += cold_start
         return make_side(
             vectors,
             np.linalg.inv(summary.covariance + LEAST_VARIANCE * np.eye(len(mean))),

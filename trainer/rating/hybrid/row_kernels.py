@@ -28,16 +28,16 @@ from trainer.rating.dense import START, UNROLL, add_gram, clear, dot
 from trainer.rating.normals import QUANTILES, fill_normal
 from trainer.workers import Block
 
-SCALE, SHARPNESS = 0, 1  # the columns of `traits`; sharpness is the root of a noise precision
+SCALE, SHARPNESS = 0, 1  # the columns of `scales`; sharpness is the root of a noise precision
 BATCH = 96  # partners gathered at a time, which stay in the nearest cache
-LEAST_CLAIM = 1e-3  # keeps a row without ratings from dividing by zero
+LEAST_BOUND = 1e-3  # keeps a row without ratings from dividing by zero
 
 
 class Conditions(NamedTuple):
     """What all rows of a sweep share."""
 
     partners: Floats
-    partner_traits: Floats
+    partner_scales: Floats
     levels: Floats
     variances: Floats  # of the prior, for each column; zero marks one that is not in use
     order: int  # the bias's column, plus one
@@ -48,42 +48,42 @@ class Conditions(NamedTuple):
 
 class Draws(NamedTuple):
     vectors: Floats
-    traits: Floats
+    scales: Floats
     means: Floats  # of the conditionals that the vectors were drawn from
     squared_errors: Floats  # per row, weighed by the partners' precisions alone
-    # [strip, row, 2, lane]: how far the ratings would move the prior mean, and their say in it
+    # [strip, row, 2, lane]: how far the ratings would move the prior mean, and their weight in it
     evidence: Floats
-    moments: Floats  # per column, summed over rows: the data's share, and its squared pull
+    moments: Floats  # per column, summed over rows: the data's share, and the squared shift
 
 
 def draw_block(
-    block: Block, vectors: Floats, traits: Floats, prior_means: Floats, given: Conditions
+    block: Block, vectors: Floats, scales: Floats, prior_means: Floats, given: Conditions
 ) -> Draws:
     count, width = vectors.shape
     draws = Draws(
         vectors.copy(),
-        traits.copy(),
+        scales.copy(),
         np.empty_like(vectors),
         np.empty(count, np.float32),
         np.empty((width // LANES, count, 2, LANES), np.float32),
         np.zeros((2, width), np.float32),
     )
     # Features learn with the vector integrated out, or on sparse data they would hardly move.
-    # They move all factors at once, so each claims rank times its curvature, which bounds the sum.
-    crowds = np.full(width, given.order - 2, np.float32)
-    crowds[given.order - 1] = 1
+    # They move all factors at once, so each takes rank times its curvature, which bounds the sum.
+    inflations = np.full(width, given.order - 2, np.float32)
+    inflations[given.order - 1] = 1
     seeds = np.random.SeedSequence([given.seed, block.number]).generate_state(2, np.uint64)
     _draw_rows(
         *block.rows,
         prior_means,
         given.partners,
-        given.partner_traits,
+        given.partner_scales,
         given.levels,
         given.variances,
         given.order,
         given.sharpness,
         given.scale_concentration,
-        np.array([np.sqrt(given.variances), crowds, np.sqrt(1 - 1 / crowds)]),
+        np.array([np.sqrt(given.variances), inflations, np.sqrt(1 - 1 / inflations)]),
         QUANTILES,
         seeds.astype(np.uint64),
         np.empty((3, np.diff(block.rows.starts).max()), np.float32),
@@ -102,7 +102,7 @@ def _draw_rows(
     row_levels: Floats,
     prior_means: Floats,
     partners: Floats,
-    partner_traits: Floats,
+    partner_scales: Floats,
     levels: Floats,
     variances: Floats,
     order: int,
@@ -116,13 +116,13 @@ def _draw_rows(
     system: Floats,
     spare: Floats,
     vectors: Floats,
-    traits: Floats,
+    scales: Floats,
     means: Floats,
     squared_errors: Floats,
     evidence: Floats,
     moments: Floats,
 ) -> None:
-    deviations, crowds, unclaimed = per_column[0], per_column[1], per_column[2]
+    deviations, inflations, jitter_shares = per_column[0], per_column[1], per_column[2]
     scores, errors, weights = per_rating[0], per_rating[1], per_rating[2]
     noise, curvatures, posteriors, jitters, moves = spare[0], spare[1], spare[2], spare[3], spare[4]
     width, normal_state, uniform_state = len(variances), seeds[0], seeds[1]
@@ -130,30 +130,30 @@ def _draw_rows(
 
     for row in range(len(vectors)):
         first, count, own = starts[row], starts[row + 1] - starts[row], row * width
-        scale, sharpness = traits[row, SCALE], traits[row, SHARPNESS] * np.float32(common_sharpness)
+        scale, sharpness = scales[row, SCALE], scales[row, SHARPNESS] * np.float32(common_sharpness)
         normal_state = fill_normal(noise, width, normal_state, quantiles)
 
         # Each rating's score, from a normal cut to its level. All is in units of the noise.
-        for place in range(count):
-            rated = columns[np.uint64(first + place)]
-            later = columns[np.uint64(min(first + place + LOOK_AHEAD, len(columns) - 1))]
+        for index in range(count):
+            rated = columns[np.uint64(first + index)]
+            later = columns[np.uint64(min(first + index + LOOK_AHEAD, len(columns) - 1))]
             prefetch(partners, later * width)
             prefetch(partners, later * width + width - 1)
-            prefetch(partner_traits, later * 2)
+            prefetch(partner_scales, later * 2)
             product = dot(vectors, own, partners, rated * width, width)
-            scores[place] = product + partners[np.uint32(rated), 0]
+            scores[index] = product + partners[np.uint32(rated), 0]
         squares = products = np.float32(0)
-        for place in range(count):
-            entry = np.uint64(first + place)
+        for index in range(count):
+            entry = np.uint64(first + index)
             partner, level = np.uint32(columns[entry]), np.uint32(row_levels[entry])
-            weight = sharpness * partner_traits[partner, SHARPNESS]
-            stretch, activation = scale * partner_traits[partner, SCALE], scores[place]
+            weight = sharpness * partner_scales[partner, SHARPNESS]
+            stretch, activation = scale * partner_scales[partner, SCALE], scores[index]
             lower = (stretch * levels[level, LOWER] - activation) * weight
             upper = (stretch * levels[level, UPPER] - activation) * weight
             uniform_state = uniform_state * np.uint64(6364136223846793005) + np.uint64(1)
             error = _draw_between(lower, upper, uniform_state, quantiles)
             score = error + activation * weight
-            scores[place], errors[place], weights[place] = score, error, weight
+            scores[index], errors[index], weights[index] = score, error, weight
             squares += score * score
             products += score * error
 
@@ -162,14 +162,14 @@ def _draw_rows(
             squares + held * scale * scale, squares - products, np.float32(count) + held, noise[0]
         )
         growth = max(growth, np.float32(SMALLEST_SCALE) / scale)
-        traits[row, SCALE] = scale * growth
+        scales[row, SCALE] = scale * growth
 
         clear(system, START, width * width)
         for start in range(0, count, BATCH):
             taken = min(BATCH, count - start)
-            for place in range(taken):
-                kept, at = np.uint64(start + place), place * width
-                source, weight = columns[np.uint64(first + start + place)] * width, weights[kept]
+            for index in range(taken):
+                kept, at = np.uint64(start + index), index * width
+                source, weight = columns[np.uint64(first + start + index)] * width, weights[kept]
                 for k in range(0, width, LANES):
                     store(gathered, at + k, multiply(repeat(weight), load(partners, source + k)))
                 gathered[np.uint64(at)] = errors[kept] + (growth - one) * scores[kept]
@@ -194,22 +194,24 @@ def _draw_rows(
         for k in range(0, width, LANES):
             drawn, jitter = add(load(vectors, own + k), load(moves, k)), load(jitters, k)
             mean = multiply_add(repeat(-one), jitter, drawn)
-            pull = multiply_add(repeat(-one), load(prior_means, own + k), mean)
+            shift = multiply_add(repeat(-one), load(prior_means, own + k), mean)
             store(vectors, own + k, drawn)
             store(means, own + k, mean)
             curvature = load(curvatures, k)
             store(moments, k, multiply_add(curvature, load(posteriors, k), load(moments, k)))
-            store(moments, width + k, multiply_add(pull, pull, load(moments, width + k)))
+            store(moments, width + k, multiply_add(shift, shift, load(moments, width + k)))
 
-            claim = multiply(multiply(curvature, load(variances, k)), load(crowds, k))
-            claim = add(claim, repeat(LEAST_CLAIM))
-            rest = inverse_root(add(claim, repeat(one)))
-            say = multiply(claim, multiply(rest, rest))
-            gain = inverse_root(say)
-            told = multiply(gain, multiply_add(gain, pull, multiply(jitter, load(unclaimed, k))))
+            bound = multiply(multiply(curvature, load(variances, k)), load(inflations, k))
+            bound = add(bound, repeat(LEAST_BOUND))
+            rest = inverse_root(add(bound, repeat(one)))
+            reliability = multiply(bound, multiply(rest, rest))
+            gain = inverse_root(reliability)
+            estimate = multiply(
+                gain, multiply_add(gain, shift, multiply(jitter, load(jitter_shares, k)))
+            )
             at = 2 * (k * len(vectors) + row * LANES)
-            store(evidence, at, told)
-            store(evidence, at + LANES, say)
+            store(evidence, at, estimate)
+            store(evidence, at + LANES, reliability)
 
 
 @inner

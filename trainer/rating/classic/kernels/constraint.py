@@ -31,12 +31,12 @@ def sweep_weights(
         for entry in entries:
             evidence += shares[entry] * shares[entry]
         for k in range(0, width, LANES):
-            pull = repeat(0.0)
+            gradient = repeat(0.0)
             for entry in entries:
-                pull = multiply_add(
-                    repeat(shares[entry]), load(residuals, raters[entry] * width + k), pull
+                gradient = multiply_add(
+                    repeat(shares[entry]), load(residuals, raters[entry] * width + k), gradient
                 )
-            store(change, START, pull)
+            store(change, START, gradient)
             for lane in range(LANES):
                 old, precision = weights[item, k + lane], evidence + precisions[k + lane]
                 new = (

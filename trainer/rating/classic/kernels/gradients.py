@@ -82,35 +82,50 @@ def _accumulate(
 ) -> float:
     width, one = factors.shape[1], np.float32(1)
     # Three separate passes, so that the entries of each overlap in the processor.
-    pulls, bends = np.empty(len(values), np.float32), np.empty(len(values), np.float32)
+    derivatives, second_derivatives = (
+        np.empty(len(values), np.float32),
+        np.empty(len(values), np.float32),
+    )
     for row in range(len(factors)):
         for entry in range(starts[row], starts[row + 1]):
             partner = columns[np.uint64(entry)]
-            pulls[np.uint64(entry)] = (
+            derivatives[np.uint64(entry)] = (
                 offsets[row, 0]
                 + partner_offsets[np.uint64(partner), 0]
                 + dot(factors, row * width, partners, partner * width, width)
             )
     total = 0.0
     for entry in range(len(values)):
-        fitted = one / (one + np.exp(-pulls[entry])) if logistic else pulls[entry]
+        fitted = one / (one + np.exp(-derivatives[entry])) if logistic else derivatives[entry]
         slope = fitted * (one - fitted) if logistic else one
         error = fitted - values[entry]
         total += error * error
-        pulls[entry], bends[entry] = precision * slope * error, precision * slope * slope
+        derivatives[entry], second_derivatives[entry] = (
+            precision * slope * error,
+            precision * slope * slope,
+        )
     for row in range(len(factors)):
         for k in range(0, width, LANES):
             first = second = repeat(0.0)
-            pull_sum = bend_sum = np.float32(0)
+            derivative_sum = second_derivative_sum = np.float32(0)
             for entry in range(starts[row], starts[row + 1]):
-                pull, bend = pulls[np.uint64(entry)], bends[np.uint64(entry)]
+                derivative, second_derivative = (
+                    derivatives[np.uint64(entry)],
+                    second_derivatives[np.uint64(entry)],
+                )
                 part = load(partners, columns[np.uint64(entry)] * width + k)
-                first = multiply_add(repeat(pull), part, first)
-                second = multiply_add(repeat(bend), multiply(part, part), second)
-                pull_sum, bend_sum = pull_sum + pull, bend_sum + bend
+                first = multiply_add(repeat(derivative), part, first)
+                second = multiply_add(repeat(second_derivative), multiply(part, part), second)
+                derivative_sum, second_derivative_sum = (
+                    derivative_sum + derivative,
+                    second_derivative_sum + second_derivative,
+                )
             store(gradient, row * width + k, first)
             store(curvature, row * width + k, second)
-            offset_gradient[row, 0], offset_curvature[row, 0] = pull_sum, bend_sum
+            offset_gradient[row, 0], offset_curvature[row, 0] = (
+                derivative_sum,
+                second_derivative_sum,
+            )
     return total
 
 

@@ -18,7 +18,7 @@ class _Scratch(NamedTuple):
     gathered: Floats  # rows of [target, partner], times the root of the noise precision
     system: Floats
     noise: Floats  # for the unknowns, then for a short row's ratings
-    silence: Floats
+    no_noise: Floats
     answer: Floats
     spreads: Floats  # of the prior
 
@@ -47,7 +47,7 @@ def solve_whitened(
         np.empty(width, np.float32),
     )
     clear(scratch.noise, START, len(scratch.noise))
-    clear(scratch.silence, START, width)
+    clear(scratch.no_noise, START, width)
     root, state = np.sqrt(noise_precision), seed[0]
 
     for row in range(len(errors)):
@@ -81,9 +81,9 @@ def _gather(
     root: np.float32,
     width: int,
 ) -> None:
-    for place in range(count):
-        entry = np.uint64(start + place)
-        source, at = rows.columns[entry] * width, place * width
+    for index in range(count):
+        entry = np.uint64(start + index)
+        source, at = rows.columns[entry] * width, index * width
         for k in range(0, width, LANES):
             store(gathered, at + k, multiply(repeat(root), load(partners, source + k)))
         gathered[np.uint64(at)] = root * (rows.values[entry] - partners[np.uint64(source)])
@@ -117,7 +117,7 @@ def _solve_short(
     scratch: _Scratch, per_rating: Floats, count: int, order: int, vectors: Floats, own: int
 ) -> np.float32:
     """Move from the prior along the partners. To draw, perturb the start and the targets."""
-    gathered, system, noise, silence, answer, spreads = scratch
+    gathered, system, noise, no_noise, answer, spreads = scratch
     width = len(per_rating)
     for k in range(0, width, LANES):
         spread = inverse_root(
@@ -125,22 +125,26 @@ def _solve_short(
         )
         store(spreads, k, spread)
         store(vectors, own + k, multiply_add(spread, load(noise, k), load(vectors, own + k)))
-    for place in range(count):
-        at, line = place * width, (place + 1) * width
+    for index in range(count):
+        at, line = index * width, (index + 1) * width
         target, gathered[at] = gathered[at], 0
-        system[line] = target - dot(gathered, at, vectors, own, width) - noise[order + place]
+        system[line] = target - dot(gathered, at, vectors, own, width) - noise[order + index]
         for k in range(0, width, LANES):
             store(gathered, at + k, multiply(load(gathered, at + k), load(spreads, k)))
-        for other in range(place + 1):
+        for other in range(index + 1):
             system[np.uint64(line + other + 1)] = dot(gathered, at, gathered, other * width, width)
-        system[line + place + 1] += np.float32(1)
-    solve_system(system, count + 1, width, silence, answer)
+        system[line + index + 1] += np.float32(1)
+    solve_system(system, count + 1, width, no_noise, answer)
     error = np.float32(0)
-    for place in range(count):
-        coefficient = answer[place + 1]
-        residual = coefficient + noise[order + place]
+    for index in range(count):
+        coefficient = answer[index + 1]
+        residual = coefficient + noise[order + index]
         error += residual * residual
         for k in range(0, width, LANES):
-            pull = multiply(load(gathered, place * width + k), load(spreads, k))
-            store(vectors, own + k, multiply_add(repeat(coefficient), pull, load(vectors, own + k)))
+            direction = multiply(load(gathered, index * width + k), load(spreads, k))
+            store(
+                vectors,
+                own + k,
+                multiply_add(repeat(coefficient), direction, load(vectors, own + k)),
+            )
     return error

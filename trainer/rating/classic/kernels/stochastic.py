@@ -42,30 +42,34 @@ def stochastic_epoch(
             _move_bias(items, item, error, rate, momentum)
         for k in range(0, width, LANES):
             # Both are read first, so that each moves by the other's old value.
-            taste, traits = (
+            user_factors, item_factors = (
                 load(users.factors, user * width + k),
                 load(items.factors, item * width + k),
             )
-            pull = multiply(repeat(rate * error), traits)
-            pull = multiply_add(repeat(-rate * users.factor_penalties[user]), taste, pull)
-            pull = multiply_add(
-                repeat(momentum), load(users.factor_velocity, user * width + k), pull
+            update = multiply(repeat(rate * error), item_factors)
+            update = multiply_add(
+                repeat(-rate * users.factor_penalties[user]), user_factors, update
             )
-            store(users.factor_velocity, user * width + k, pull)
-            store(users.factors, user * width + k, add(taste, pull))
-            pull = multiply(repeat(rate * error), taste)
-            pull = multiply_add(repeat(-rate * items.factor_penalties[item]), traits, pull)
-            pull = multiply_add(
-                repeat(momentum), load(items.factor_velocity, item * width + k), pull
+            update = multiply_add(
+                repeat(momentum), load(users.factor_velocity, user * width + k), update
             )
-            store(items.factor_velocity, item * width + k, pull)
-            store(items.factors, item * width + k, add(traits, pull))
+            store(users.factor_velocity, user * width + k, update)
+            store(users.factors, user * width + k, add(user_factors, update))
+            update = multiply(repeat(rate * error), user_factors)
+            update = multiply_add(
+                repeat(-rate * items.factor_penalties[item]), item_factors, update
+            )
+            update = multiply_add(
+                repeat(momentum), load(items.factor_velocity, item * width + k), update
+            )
+            store(items.factor_velocity, item * width + k, update)
+            store(items.factors, item * width + k, add(item_factors, update))
 
 
 @inner
 def _move_bias(
     side: Moving, row: int, error: np.float32, rate: np.float32, momentum: np.float32
 ) -> None:
-    pull = rate * (error - side.bias_penalties[row] * side.biases[row])
-    side.bias_velocity[row] = momentum * side.bias_velocity[row] + pull
+    update = rate * (error - side.bias_penalties[row] * side.biases[row])
+    side.bias_velocity[row] = momentum * side.bias_velocity[row] + update
     side.biases[row] += side.bias_velocity[row]
