@@ -19,10 +19,6 @@ def _separator(_context: object, _option: object, text: str | None) -> str | Non
     return "tab" if text == r"\t" else text
 
 
-def _names(_context: object, _option: object, text: str | None) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(str.strip, text.split(",")))) if text else ()
-
-
 @click.command("import")
 @click.argument("kind", type=click.Choice(_TABLES))
 @click.argument("file", type=_FILE)
@@ -44,8 +40,7 @@ def _names(_context: object, _option: object, text: str | None) -> tuple[str, ..
 @click.option(
     "--attributes",
     metavar="NAMES",
-    callback=_names,
-    help="Other columns of an items file to keep (year,price).",
+    help="Other columns of an items file to keep (year,price,size:text).",
 )
 @click.option("--category-separator", metavar="TEXT", help="Between two categories in a cell.")
 @click.option("--skip-bad-rows", is_flag=True, help="Load the rest, and write these to a file.")
@@ -75,6 +70,9 @@ def import_command(
     from app.store.schema import open_database
     from app.store.state import read_state
 
+    attributes = [name.strip() for name in (reading["attributes"] or "").split(",") if name]
+    texts = {name.removesuffix(":text"): name.endswith(":text") for name in attributes}
+    reading |= {"attributes": tuple(texts), "text_attributes": tuple(filter(texts.get, texts))}
     name = "stdin" if str(file) == "-" else file.name
     if rejects is not None and not skip_bad_rows:
         raise click.UsageError("--rejects needs --skip-bad-rows.")

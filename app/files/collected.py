@@ -19,6 +19,11 @@ from app.rules import CATEGORY_SEPARATOR
 type Columns = dict[str, NDArray[Any]]
 
 
+def attribute_key(name: str) -> str:
+    """Kept apart from the other columns, since an attribute may be called `line`."""
+    return f"attributes.{name}"
+
+
 @dataclass(frozen=True)
 class Collected:
     """Sorted by key in byte order, which is the order that the database's index takes fastest."""

@@ -73,7 +73,7 @@ class Splitter:
             return False
         mark = f"\\x{ord(self._mark):02x}"
         edge = rf"""[^{mark}"'\\\r\n{PADDING}]"""
-        bare = rf'{edge}(?:[^{mark}"\r\n]*{edge})?'
+        bare = rf'{edge}(?:[^{mark}"\t\r\n]*{edge})?'
         quoted = rf'"(?:[^"\'\r\n{_STAND_IN}][^"\r\n{_STAND_IN}]*)?"'
         cell = f"(?:{bare}|{quoted})" + "?" * (self._mark != " ")
         pattern = rf"\A(?:{cell}(?:{mark}{cell}){{{width - 1}}}(?:\r?\n|\z))+\z"
@@ -104,16 +104,17 @@ class Splitter:
 
     def _lines(self, taken: list[str]) -> Iterator[str]:
         """As many as one row needs: a quoted cell may run on into the next piece."""
+        spaced = self._mark == " "
         while True:
             if not self._waiting:
                 self._waiting.extend(io.StringIO(next(self._pieces, ""), newline=""))
             if not self._waiting:
                 return
             taken.append(line := self._waiting.popleft())
-            yield " ".join(line.split()) if self._mark == " " and '"' not in line else line
+            yield line.replace("\t", " ").rstrip(" \r\n") + "\n" if spaced else line
 
     def _standard(self, lines: Iterator[str], escape: str | None = None) -> list[str] | None:
-        with suppress(csv.Error):
+        with suppress(csv.Error, ValueError):  # the latter if a backslash is the separator
             mark = self._mark
             return next(
                 csv.reader(

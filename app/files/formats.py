@@ -36,13 +36,14 @@ def open_table(source: Source, kind: Kind, options: ReadOptions) -> Table:
         return _choose_sheet(sheet_tables(source, options.sheet), kind)
     encoding = options.encoding or source.find_encoding()
     text = next(source.pieces(encoding), "")[:10_000]
-    for pattern, what in _NOT_TABLES.items():
-        if re.match(pattern, text, re.IGNORECASE):
-            raise InvalidInputError(f"The file is {what}")
+    if not text.startswith(",".join(kind.required)):  # an export's cells may hold anything
+        for pattern, what in _NOT_TABLES.items():
+            if re.match(pattern, text, re.IGNORECASE):
+                raise InvalidInputError(f"The file is {what}")
+        if options.separator is None and _JSON.search(text):
+            return json_table(source, encoding)
     if options.separator is not None:
         return delimited_table(source, encoding, options.separator)
-    if _JSON.search(text) and not text.startswith(",".join(kind.required)):
-        return json_table(source, encoding)
     tables = {name: delimited_table(source, encoding, name) for name in SEPARATORS}
     order = list(given_order(kind, options) or kind.standard)
     fits = {name: _fit(table, kind, order) for name, table in tables.items()}

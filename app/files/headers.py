@@ -87,8 +87,8 @@ def match_header(kind: Kind, header: Sequence[str], options: ReadOptions) -> dic
 
 def columns_error(kind: Kind, cause: str) -> InvalidInputError:
     return InvalidInputError(
-        f"{cause} Say which column is which with --columns: put those of {', '.join(kind.standard)} "
-        f"that the file has in its order ({SKIP} skips one), or pick by header, as in "
+        f"{cause} Say which column is which with --columns: name them in the file's order "
+        f"({', '.join(kind.standard)}, or {SKIP} to skip one), or pick by header, as in "
         f"{kind.standard[1]}=HEADER."
         + " If all events are of one type, name it with --type."
         * ("type" in kind.required)

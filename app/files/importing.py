@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from app.arrays import Scale
 from app.errors import InvalidInputError
 from app.files.cells import write_cell
-from app.files.collected import Collected
+from app.files.collected import Collected, attribute_key
 from app.files.kinds import Kind
 from app.files.layout import Layout
 from app.files.options import ReadOptions
@@ -66,7 +66,7 @@ def import_file(
 def _set_attributes(rows: Collected, names: Sequence[str], stored: Mapping[str, str]) -> None:
     """Like any other column, an attribute that the file lacks keeps its values."""
     texts = []
-    for chunk in rows.chunks(["item_id", "attributes", *names]):
+    for chunk in rows.chunks(["item_id", "attributes", *map(attribute_key, names)]):
         for item_id, whole, *values in zip(*chunk, strict=True):
             given = {name: got for name, got in zip(names, values, strict=True) if got is not None}
             merged = from_json(whole or stored.get(item_id, "{}")) | given
@@ -75,8 +75,6 @@ def _set_attributes(rows: Collected, names: Sequence[str], stored: Mapping[str, 
                 limit = ATTRIBUTE_COUNT_LIMIT
                 raise InvalidInputError(f"Item {item_id} would have over {limit} attributes.")
             texts.append(attributes_text(kept))
-    for name in names:
-        del rows.columns[name]
     rows.columns["attributes"] = np.array(texts, object)
 
 

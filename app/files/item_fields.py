@@ -19,7 +19,6 @@ from app.files.values import (
     is_number,
     parse_number,
     plain_text,
-    shorten,
 )
 from app.records.items import AttributeValue, Item, attributes_text
 from app.rules import CATEGORY_SEPARATOR
@@ -31,6 +30,8 @@ _NO_CATEGORY = "(no genres listed)"  # how MovieLens says that there is none
 _LITERAL = re.compile(
     rf"""(?s){TYPED}.*|\[\s*([\["'{{\d].*)?\]|[({{]'.*[)}}]|\{{\s*"[^"]*"\s*:.*"""
 )
+_GROUPED = re.compile(r"-?\d{1,3}([,.'\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_AMOUNT = re.compile(r"[-$€£¥]? ?\d{1,3}(?:[,.'\s]?\d{3})*(?:[.,]\d+)?\s?[$€£¥%]?")
 _BARE_LIST = re.compile(r"\{[^\r\n]{0,99999}\}|\[[^\],\r\n]*,[^\[\r\n]*\]")
 
 
@@ -121,31 +122,34 @@ def parse_categories(separator: str | None, cell: str) -> str:
     return CATEGORY_SEPARATOR.join(dict.fromkeys(names))
 
 
-def attribute_parser(column: Iterable[str]) -> tuple[Callable[[str], Any], str]:
+def attribute_parser(column: Iterable[str], as_text: bool) -> tuple[Callable[[str], Any], str]:
     """One type for the column, and its name. A blank cell gives the empty tuple: no value."""
-    cells = [cell for cell in dict.fromkeys(column) if cell not in NOTHING]
-    words = [cell for cell in cells if not _is_quantity(cell)]
+    cells = {cell for cell in column if cell not in NOTHING}
+    # A leading zero, or more digits than a double holds, marks a code.
+    codes = any(re.fullmatch(r"0\d+|\d{16,}", cell) for cell in cells)
+    amounts = sum(is_number(cell) or bool(_AMOUNT.fullmatch(cell)) for cell in cells)
     parse: Callable[[str], Any]
-    if any(cell.startswith(TYPED) for cell in cells):
+    if as_text or codes or not cells:
+        parse, name = plain_text, "text"
+    elif any(cell.startswith(TYPED) for cell in cells):
         parse, name = lambda cell: from_json(cell.removeprefix(TYPED)), "as typed in the file"
-    elif not words:
-        parse, name = _quantity, "numbers"
+    elif 2 * amounts > len(cells):  # as text, the column would fail every filter on a range
+        parse, name = _amount, "numbers"
     elif {cell.lower() for cell in cells} <= {"true", "false"}:
         parse, name = _TRUTH.validate_python, "true or false"
     elif any(CATEGORY_SEPARATOR in cell or is_list(cell) for cell in cells):
         parse, name = split_names, "lists"
     else:
-        parse, name = str, "text" + f", since it has {shorten(words[0])!r}" * (words != cells)
-    blank = {""} if parse is str else NOTHING
+        parse, name = plain_text, "text"
+    blank = {""} if parse is plain_text else NOTHING
     return lambda cell: () if cell in blank else _ATTRIBUTE.validate_python(parse(cell)), name
 
 
-def _is_quantity(cell: str) -> bool:
-    """A leading zero, or more digits than a double holds, marks a code."""
-    return is_number(cell) and not re.match(r"0\d|\d{16}", cell)
-
-
-def _quantity(cell: str) -> float:
+def _amount(cell: str) -> float:
     if THOUSANDS.fullmatch(cell):
         raise ValueError(AMBIGUOUS_COMMA)
+    if not is_number(cell) and (grouped := _GROUPED.fullmatch(cell)):
+        cell = cell.replace(grouped[1], "")
+    if not is_number(cell):
+        raise ValueError("{cell} is not a plain number. For text, pass --attributes NAME:text")
     return int(number) if (number := parse_number(cell)).is_integer() else number

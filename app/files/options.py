@@ -15,4 +15,5 @@ class ReadOptions:
     sheet: str | None = None
     type: str | None = None  # of every event
     attributes: tuple[str, ...] = ()  # the columns to keep as attributes of items
+    text_attributes: tuple[str, ...] = ()  # those of them that are text, whatever they hold
     category_separator: str | None = None

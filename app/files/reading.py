@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from pyarrow import compute
 from pydantic import TypeAdapter, ValidationError
 
@@ -13,7 +14,7 @@ from app import rules
 from app.arrays import Flags, Scale
 from app.errors import InvalidInputError
 from app.files import item_fields, sense
-from app.files.collected import Collected, Collector
+from app.files.collected import Collected, Collector, attribute_key
 from app.files.formats import open_table
 from app.files.headers import SKIP, columns_error
 from app.files.kinds import EVENTS, ITEMS, Kind, kind_of_one_type
@@ -23,12 +24,13 @@ from app.files.report import LINES_SHOWN, OnProgress, Report
 from app.files.source import open_source
 from app.files.table import Block, Row, Table
 from app.files.times import NO_TIME, Times
-from app.files.values import ColumnReader, Stars, Vocabulary, parse_weight, read_distinct
+from app.files.values import ColumnReader, Stars, Vocabulary, parse_weight, read_distinct, shorten
 from app.records.events import TYPE_COUNT_LIMIT, EventType
 from app.records.items import AttributeName
 
 type OnReject = Callable[[Layout, Row, str], None]
 
+_TOTALS = ("Total", "TOTAL", "Totals", "Grand Total", "Sum")
 _MANGLED_NUMBER = re.compile(r"^\d+\.(0|\d+[Ee]\+\d\d)$", re.MULTILINE)
 
 
@@ -110,13 +112,14 @@ class _Reader:
             for block in self.data(Report()):
                 yield from block.columns[at].unique().drop_null().to_pylist()
 
-        if name in self._vocabularies:
-            return self._vocabularies[name].read
-        if name == "rating" and name not in self._options.attributes:
-            return self._stars.read
         if name in self._options.attributes:
-            parse, type_name = item_fields.attribute_parser(whole())
+            as_text = name in self._options.text_attributes
+            parse, type_name = item_fields.attribute_parser(whole(), as_text)
             self.report.notes.append(f"Attribute {name}: {type_name}")
+        elif name in self._vocabularies:
+            return self._vocabularies[name].read
+        elif name == "rating":
+            return self._stars.read
         elif name == "weight":
             return partial(read_distinct, parse_weight, np.float64)
         elif name == "categories":
@@ -125,6 +128,10 @@ class _Reader:
                 separator, self._gather = item_fields.find_category_separator(whole())
             if separator not in (None, rules.CATEGORY_SEPARATOR):
                 self.report.notes.append(f"Categories are split at {separator!r}")
+            elif self._gather and any("," in cell for cell in whole()):
+                self.report.notes.append(
+                    "Warning: commas in categories are kept. --category-separator , splits at them."
+                )
             parse = partial(item_fields.parse_categories, separator)
         elif name in item_fields.FIELD_PARSERS:
             parse = item_fields.FIELD_PARSERS[name]
@@ -135,22 +142,23 @@ class _Reader:
 
     def data(self, report: Report) -> Iterator[Block]:
         """The blocks, without blank rows, titles and headers."""
-        layout, places = self._layout, self._layout.places
+        layout, places, options = self._layout, self._layout.places, self._options
         owner = places[self._kind.record.ids[0]]
-        label = layout.header[owner] if layout.header else ""
-        for block in self._table.blocks(
-            layout.width, {places[n] for n in self._options.attributes}
-        ):
+        typed = {places[name] for name in options.attributes if name not in options.text_attributes}
+        spaced = self._table.description.endswith("space-separated")
+        marks = ["", "#", "%", *_TOTALS, *(layout.header or [])[owner:][:1]]
+        for block in self._table.blocks(layout.width, typed):
             skipped = block.lines < layout.first_line
             blank = np.zeros_like(skipped)
-            suspects = compute.match_substring_regex(
-                block.columns[owner].fill_null(""), rf"^(|#|%|\Q{label}\E)$"
-            )
-            for at in np.flatnonzero(suspects.to_numpy(zero_copy_only=False)).tolist():
+            suspects = compute.is_in(block.columns[owner].fill_null(""), pa.array(marks))
+            for at in np.flatnonzero(suspects).tolist():
                 row = block.row(at)
+                first, second = [*row.cells[owner:], None, None][:2]
+                total = first in _TOTALS and second == "" and not self._exported
                 blank[at] = not row.filled
-                comment = self._table.description.endswith("space-separated") and row.filled
-                skipped[at] |= row.cells == layout.header or bool(comment and row.cells[0] in "#%")
+                skipped[at] |= (
+                    row.cells == layout.header or total or (spaced and first in ("#", "%"))
+                )
             _count(report, "blank", block, blank)
             _count(report, "header", block, skipped & ~blank)
             if not (skipped | blank).all():
@@ -160,7 +168,8 @@ class _Reader:
         values = {}
         faults: dict[int, str] = {}
         for name, read in reversed(self._readers.items()):
-            values[name], found = read(block.columns[self._layout.places[name]])
+            key = attribute_key(name) if name in self._options.attributes else name
+            values[key], found = read(block.columns[self._layout.places[name]])
             faults |= {at: f"{name} {fault}" for at, fault in found.items()}
         if self._options.type is not None:
             code = self._vocabularies["type"][self._options.type]
@@ -213,6 +222,9 @@ class _Reader:
                 first, last = (rules.from_microseconds(int(end)).date() for end in ends)
                 style = f", read as {times.style} dates" * (times.style is not None)
                 report.notes.append(f"Times: {first} to {last}{style}")
+        types = list(rows.names.get("type", ()))
+        if len({name.casefold() for name in types}) < len(types):
+            report.notes.append(f"Warning: case tells types apart: {shorten(', '.join(types))}")
         for column, ids in rows.names.items():
             if mangled := _MANGLED_NUMBER.search("\n".join(ids)):
                 report.notes.append(

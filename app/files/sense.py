@@ -89,7 +89,8 @@ def _words(cell: str) -> set[str]:
 def check_guessed_columns(kind: Kind, rows: Sequence[Row], order: list[str], width: int) -> None:
     """Without a header, only the cells can show that the columns are not the usual ones."""
     if missing := kind.required[len(order) :]:
-        raise columns_error(kind, f"The file has {len(order)} columns, so no {missing[0]}.")
+        cause = f"The file has no {missing[0]}, unless it needs another --separator."
+        raise columns_error(kind, cause)
     for at, column in enumerate(order):
         cells = cells_at(rows[1:] or rows, at)
         for what, test in _UNLIKELY.get(column.rpartition("_")[2], {}).items():

@@ -38,6 +38,8 @@ def as_text(value: object, typed: bool = False) -> str:
             return as_text(value.isoformat(), typed)
         case float() if value.is_integer() and abs(value) < 2**53:
             return as_text(int(value), typed)  # a column with gaps holds the id 7 as 7.0
+        case float() if typed and np.isnan(value):
+            return ""
         case Decimal():
             return as_text(int(value) if value == int(value) else float(value), typed)
     if typed or isinstance(value, bool | list | dict | bytes):
@@ -116,8 +118,8 @@ def sheet_tables(source: Source, wanted: str | None) -> dict[str, Table]:
         done = subprocess.run(command, capture_output=True)
     if done.returncode:
         raise InvalidInputError(
-            "The workbook needs far more memory than its size explains, as when one cell lies "
-            "far from the others. Delete such cells, or save the sheet as CSV."
+            "The workbook is damaged, or needs far more memory than its size explains, as when a "
+            "cell lies far from the others. Delete such cells, or save the sheet as CSV."
         )
     if isinstance(sheets := pickle.loads(done.stdout), str):
         raise InvalidInputError(sheets)

@@ -4,6 +4,7 @@ from sqlalchemy import select
 
 from app.arrays import Scale
 from app.cli.main import main
+from app.files.collected import attribute_key
 from app.files.importing import import_file
 from app.files.kinds import KINDS
 from app.files.options import ReadOptions
@@ -31,7 +32,7 @@ def read(file):
         records, report = read_file(file(content), KINDS[kind], scale, ReadOptions(**options))
         if report.rows("rejected"):
             raise report.refusal()
-        names = [*KINDS[kind].spellings, *options.get("attributes", ())]
+        names = [*KINDS[kind].spellings, *map(attribute_key, options.get("attributes", ()))]
         chunks = records.chunks([name for name in names if name in records.columns])
         return [row for columns in chunks for row in zip(*columns, strict=True)]
 

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -34,6 +35,7 @@ def test_rows_of_one_category_each_are_gathered_unless_one_corrects_another(read
     ("cells", "values"),
     [
         (["1999", "4,5", "N/A"], [1999, 4.5, ()]),
+        (["1,299.50", "1.299,50", "1 299", "1.299"], [1299.5, 1299.5, 1299, 1.299]),
         (["0123", "4567"], ["0123", "4567"]),
         (["8", "XL", "NA"], ["8", "XL", "NA"]),
         (["TRUE", "false"], [True, False]),
@@ -63,3 +65,16 @@ def test_attributes_without_a_header(read):
 def test_mistaken_attributes_are_named(read, name, message):
     with pytest.raises(InvalidInputError, match=message):
         read("id;title;price\n1;Ebb;1,299\n", "items", attributes=(name,))
+
+
+def test_a_word_among_numbers_is_bad_unless_the_attribute_is_declared_text(command, file):
+    path = file("id,line,timestamp\na,8,1\nb,10,2\nc,XL,3\nc,XL,\nTotal,,6\n")
+    done = command("import", "items", path, "--attributes", "line")
+    assert "line 4: line 'XL' is not a plain number" in done.stderr
+    command("import", "items", path, "--attributes", "line:text,timestamp")
+    rows = csv.DictReader(command("export", "items", "-").stdout.splitlines())
+    assert [json.loads(row["attributes"]) for row in rows] == [
+        {"line": "8", "timestamp": 1},
+        {"line": "10", "timestamp": 2},
+        {"line": "XL"},
+    ]
