@@ -11,8 +11,9 @@ import numpy as np
 from app.arrays import Flags, Ints, Longs, Scale
 from app.data.dataset import Coo, Dataset, daily_events, pair_keys
 from app.data.details import pack_details
+from app.data.factorize import Factorized
 
-Chunks = Iterable[Sequence[Sequence[Any]]]  # each chunk is a sequence of columns
+Chunks = Iterable[Sequence[Any]]  # each chunk is a sequence of columns
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,9 @@ class _Numbering:
         self._known = len(known)
         self._rows = defaultdict(count(len(known)).__next__, zip(known, count(), strict=False))
 
-    def provisional(self, ids: Sequence[str]) -> Ints:
+    def provisional(self, ids: Sequence[str] | Factorized) -> Ints:
+        if isinstance(ids, Factorized):
+            return self.provisional(ids.distinct)[ids.codes]
         return np.fromiter(map(self._rows.__getitem__, ids), np.int32, len(ids))
 
     def settle(self, frequencies: Longs | None = None) -> tuple[list[str], Ints]:
@@ -126,7 +129,7 @@ def _number(
     for columns in chunks:
         firsts.append(sources.provisional(columns[0]))
         seconds.append(targets.provisional(columns[1]))
-        given = columns[2] if len(columns) > 2 else [1] * len(columns[0])
+        given = columns[2] if len(columns) > 2 else np.ones(len(columns[0]))
         values.append(np.asarray(types.provisional(given) if types else given, np.float32))
         times.extend(np.asarray(column, np.int64) for column in columns[3:])
     links = Coo(np.concatenate(firsts), np.concatenate(seconds), np.concatenate(values))

@@ -1,18 +1,15 @@
 """Reading the whole community at one moment."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, select
 
-from app.data.snapshot import Chunks, Snapshot, build_snapshot
+from app.data.snapshot import Snapshot, build_snapshot
 from app.records import ITEMS
+from app.store.columns import read_columns
 from app.store.database import Database
 from app.store.state import read_state
 from app.store.tables import blocks, dismissals, events, items, ratings, trust
-
-# Small enough that a service which reloads in a thread goes on answering.
-CHUNK_ROWS = 2000
 
 
 def read_snapshot(database: Database) -> Snapshot:
@@ -32,12 +29,12 @@ def read_tables(
     described = [(row[0], ITEMS.logged(row[1:])) for row in connection.execute(select(items))]
     return build_snapshot(
         now.scale,
-        _chunks(connection, select(ratings)),
-        _chunks(connection, select(trust)),
-        _chunks(connection, select(dismissals)),
+        read_columns(connection, ratings),
+        read_columns(connection, trust),
+        read_columns(connection, dismissals),
         described,
-        events=_chunks(connection, select(events)),
-        blocks=_chunks(connection, select(blocks)),
+        events=read_columns(connection, events),
+        blocks=read_columns(connection, blocks),
         known_users=known_users,
         known_items=known_items,
         known_categories=known_categories,
@@ -45,9 +42,3 @@ def read_tables(
         revision=now.revision,
         written=now.written,
     )
-
-
-def _chunks(connection: Connection, query: Select[*tuple[Any, ...]]) -> Chunks:
-    result = connection.execute(query, execution_options={"yield_per": CHUNK_ROWS})
-    for rows in result.partitions(CHUNK_ROWS):
-        yield list(zip(*rows, strict=True))
