@@ -18,6 +18,7 @@ for name, *arguments in (
     ("serving", options.data),
     ("serving", options.data, "--sets", "generated-1m", "generated-10m"),
     ("files",),
+    ("experiments",),
     ("endurance", options.data),
 ):
     print(f"\n# {name}", flush=True)

@@ -17,6 +17,7 @@ from app.api.gateway import EXPECTED_ERRORS, Gateway
 from app.api.problems import Problem, as_problem
 from app.api.routes import (
     event_types,
+    experiments,
     health,
     insight,
     jobs,
@@ -41,6 +42,7 @@ ROUTERS = (
     event_types.router,
     jobs.router,
     models.router,
+    experiments.router,
     insight.router,
     writes.admin_router,
     event_types.admin_router,

@@ -7,6 +7,7 @@ from starlette.requests import Request
 from app.errors import TastemakerError
 from app.keys import Keyring
 from app.logs import log
+from app.serving.enrolment import Enrolment
 from app.serving.tailer import LogTailer
 from app.serving.writer import Writer
 from app.settings import Settings
@@ -22,10 +23,11 @@ class Service:
         self.keyring = Keyring(settings)
         self.database = open_database(settings)
         self.tailer = LogTailer(self.database, settings)
+        self.enrolment = Enrolment(self.database)
         self.writer = Writer(self.database, self.tailer, settings.retry_window_seconds)
 
     async def keep_current(self) -> None:
-        await asyncio.gather(self.tailer.run(), self._reload_keys())
+        await asyncio.gather(self.tailer.run(), self.enrolment.run(), self._reload_keys())
 
     async def _reload_keys(self) -> None:
         while True:

@@ -34,12 +34,18 @@ class ListedItem(ScoredItem):
     reasons: NotRequired[list[Reason]]
 
 
+class Assignment(TypedDict):
+    name: str
+    variant: str
+
+
 class Listing(TypedDict):
     user_id: str | None
     model_version: ModelVersion
     strategy: str
     items: list[ListedItem]
     next_cursor: Annotated[str | None, Field(description="Send as `cursor` for the next page.")]
+    experiment: NotRequired[Assignment]
 
 
 class Prediction(TypedDict):

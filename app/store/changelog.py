@@ -25,7 +25,7 @@ _ADVANCE = update(state).values(
 )
 _APPEND = insert(changes)
 _AFTER = (
-    select(changes.c["revision", "written", "stamp", "follows", "entries"])
+    select(*changes.c["revision", "written", "stamp", "follows", "entries"])
     .where(changes.c.revision > bindparam("revision"), changes.c.written > bindparam("written"))
     .order_by(changes.c.revision)
 )

@@ -7,6 +7,7 @@ from app.records import DISMISSALS, RATINGS, RECORDS, Record
 from app.records.spec import TIMESTAMP, Entity, Key
 from app.store import keyed
 from app.store.database import read_clock
+from app.store.experiments import forget_exposure
 from app.store.lookups import as_changes
 from app.store.tables import changes, dismissals, erasures, merges, models, table_of
 from app.store.tombstones import Window, bury, same_rating
@@ -33,6 +34,7 @@ def erase_user(connection: Connection, user_id: str, revision: int, window: Wind
     """Also when nothing was stored: old artifacts may hold what was deleted row by row."""
     bury(connection, ("user", user_id), window, _newest(connection, "user", user_id))
     _delete_naming(connection, "user", user_id)
+    forget_exposure(connection, user_id)
     due = _take_former_ids(connection, user_id) | {user_id: revision}
     # A former id may have been used and erased since, and that later erasure covers more.
     pending = keyed.fetch(connection, erasures, [(id_,) for id_ in due])
@@ -45,6 +47,7 @@ def erase_user(connection: Connection, user_id: str, revision: int, window: Wind
 def retire_user(connection: Connection, user_id: str, heir_id: str, revision: int) -> list[Change]:
     """The id's traces are left until its heir is erased, since removing them is costly."""
     _delete_naming(connection, "user", user_id)
+    forget_exposure(connection, user_id, heir_id)
     former = _take_former_ids(connection, user_id) | {user_id: revision}
     keyed.upsert(connection, merges, [(heir_id, id_, at) for id_, at in former.items()])
     return [(Kind.USER_DELETED, user_id, "", None)]

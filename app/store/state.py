@@ -9,7 +9,7 @@ from app.errors import InvalidInputError
 from app.store.database import Database
 from app.store.tables import ratings, state
 
-_READ = select(state.c["revision", "written", "scrubbed", "stamp", "rating_min", "rating_max"])
+_READ = select(*state.c["revision", "written", "scrubbed", "stamp", "rating_min", "rating_max"])
 _LOCK = _READ.with_for_update()
 
 

@@ -144,6 +144,7 @@ def test_a_guest_s_records_move_to_the_account_and_leave_with_it(server, me):
         "blocks": [{"blocked_id": fan}],
         "blocked_by": [{"user_id": fan}],
         "merged_from": [guest],
+        "experiment": None,
     }
     server.delete(f"/users/{me}")
     for user_id in (me, guest, fan):

@@ -10,6 +10,7 @@ from app.api.access import SITE, keyed_router
 from app.api.responses import as_json
 from app.api.schemas import ListQuery, ListRequest, PathId, Read, SimilarQuery
 from app.api.service import Service, service_of
+from app.api.variants import list_in_variant
 from app.data.changes import Change, Kind
 from app.data.graph import UNKNOWN
 from app.rules import now_microseconds, refuse_off_scale
@@ -41,15 +42,19 @@ async def recommend_to_user(
 
 async def list_for_stored_user(service: Service, user_id: str, query: ListQuery) -> Listing:
     engine = await service.tailer.engine_for(query.min_revision, (user_id,))
-    # An id may hold a comma itself, so only a value that names no item is split.
-    exclude = [
-        item_id
-        for value in query.exclude
-        for item_id in (
-            value.split(",") if engine.community.items.row(value) == UNKNOWN else [value]
-        )
-    ]
-    return engine.recommend(user_id, _options(service, query, exclude))
+
+    def make_list(query: ListQuery) -> Listing:
+        # An id may hold a comma itself, so only a value that names no item is split.
+        exclude = [
+            item_id
+            for value in query.exclude
+            for item_id in (
+                value.split(",") if engine.community.items.row(value) == UNKNOWN else [value]
+            )
+        ]
+        return engine.recommend(user_id, _options(service, query, exclude))
+
+    return list_in_variant(service, user_id, query, make_list)
 
 
 @router.post("/recommendations", response_model=Listing)
@@ -67,8 +72,12 @@ async def recommend(
         *[(Kind.RATING, "", row["item_id"], (row["rating"], now)) for row in body.ratings],
         *[(Kind.TRUST, "", row["trustee_id"], row.get("weight", 1.0)) for row in body.trusts],
     ]
-    options = _options(service, body, body.exclude, body.candidates)
-    return as_json(engine.recommend(body.user_id, options, extra or None))
+
+    def make_list(body: ListRequest) -> Listing:
+        options = _options(service, body, body.exclude, body.candidates)
+        return engine.recommend(body.user_id, options, extra or None)
+
+    return as_json(list_in_variant(service, body.user_id, body, make_list))
 
 
 @router.get("/items/{item_id}/similar")

@@ -1,6 +1,7 @@
 """Reading back what is stored. These go to the database, so they are never behind."""
 
 from base64 import b64decode, urlsafe_b64encode
+from datetime import datetime
 from typing import Annotated, Any, TypedDict
 
 from fastapi import Query, Request, Response
@@ -16,6 +17,7 @@ from app.records import BLOCKS, TRUST, USER_RECORDS, Record
 from app.records.items import StoredItem
 from app.records.spec import Key
 from app.rules import Name, from_microseconds
+from app.store.experiments import read_exposure
 from app.store.lookups import Rows, read_former_ids, read_item, read_naming, read_page
 
 router = keyed_router(SITE, "Stored data")
@@ -34,6 +36,12 @@ class Truster(TypedDict):
 
 class Blocker(TypedDict):
     user_id: str
+
+
+class Exposure(TypedDict):
+    name: str
+    variant: str
+    shown_at: datetime
 
 
 def _answer_type(name: str, records: tuple[Record, ...], **more: Any) -> Any:
@@ -73,6 +81,7 @@ for _record in USER_RECORDS:
         trusted_by=list[Truster],
         blocked_by=list[Blocker],
         merged_from=list[str],
+        experiment=Exposure | None,
     ),
 )
 def export_user(request: Request, user_id: PathId) -> Response:
@@ -85,6 +94,7 @@ def export_user(request: Request, user_id: PathId) -> Response:
             name = record.name if column == record.ids[0] else _INCOMING[record]
             export[name] = _without(column, record, rows)
         export["merged_from"] = read_former_ids(connection, user_id)
+        export["experiment"] = read_exposure(connection, user_id)
     return _json(export)
 
 
