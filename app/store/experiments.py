@@ -39,7 +39,7 @@ def read_experiment(connection: Connection, name: str) -> Experiment:
 
 def read_running(connection: Connection) -> Experiment | None:
     row = connection.execute(_RUNNING).first()
-    return row and _experiment(row)
+    return None if row is None else _experiment(row)
 
 
 def start_experiment(database: Database, name: str, variants: Sequence[Variant]) -> None:

@@ -48,7 +48,6 @@ def _own_schema(connection: Connection) -> str | None:
     """The first on the search path. Tables further along it may be another site's."""
     if not on_postgres(connection):
         return None
-    schema: str | None
     schema, path = connection.execute(_SEARCH_PATH).one()
     # Postgres passes over a schema that is missing. Only the role's own is meant to be optional.
     named = [name for name in _path_entries(path) if name not in _IMPLICIT_SCHEMAS]
@@ -57,7 +56,7 @@ def _own_schema(connection: Connection) -> str | None:
             f"The search_path is {path}, but its first schema does not exist, or this role may "
             "not use it. Create it, and grant the role USAGE and CREATE on it."
         )
-    return schema
+    return str(schema)
 
 
 def _path_entries(path: str) -> list[str]:
