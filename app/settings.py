@@ -39,8 +39,13 @@ class Settings(BaseSettings):
     dask_scheduler: str | None = None
 
     change_limit: int | None = Field(None, ge=1)
+    public_ratings: bool = False
     explain_names_users: bool = False
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @property
+    def shows_ratings(self) -> bool:
+        return self.public_ratings or self.explain_names_users
 
 
 def load_settings() -> Settings:

@@ -1,4 +1,4 @@
-"""From data to what is served: a trial fit to measure and learn from, then the real one."""
+"""From data to what is served: trial fits to measure and learn from, then the real one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,19 +8,19 @@ import numpy as np
 
 from app.configs.base import ModelConfig
 from app.data.dataset import Dataset
-from app.rating.factors import FactorModel
-from app.recommend import Query, Ranker, recommend
-from trainer.evaluation.metrics import LIST_LENGTH, list_metrics, most_liked, rating_metrics
+from app.errors import TrainingError
+from app.rating.factors import FactorModel, untrained_model
+from app.recommend import Ranker
+from trainer.evaluation.lists import judge_ranker
+from trainer.evaluation.metrics import rating_metrics
 from trainer.evaluation.splits import Holdout, random_split
-from trainer.ranking import learn_ranker, refit_ranker
+from trainer.ranking.learn import HELD_OUT_SHARE, Lesson, learn_ranker, refit_ranker
 from trainer.rating import fit_model
+from trainer.rating.base import Fit
 from trainer.rating.calibration import calibrate
 from trainer.run import Run
 
-HELD_OUT_SHARE = 0.1
-# Lists and intervals are measured on users whose held-out ratings did not shape them.
-JUDGE_SHARE = 0.15
-JUDGE_LIMIT = 2000
+JUDGE_SHARE = 0.15  # of users: intervals are measured on those whose ratings did not shape them
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Trained:
     report: dict[str, Any]
     split: Holdout
     trial_model: FactorModel  # fitted on `split.train`, and never served
+    lesson: Lesson
 
 
 def train(
@@ -38,32 +39,41 @@ def train(
     data: Dataset,
     run: Run,
     announce: Callable[[str], None] = lambda stage: None,
+    public_ratings: bool = False,
 ) -> Trained:
     def stage(title: str, start: float, end: float) -> Run:
         announce(title)
         run.report(start)
         return run.part(start, end)
 
+    def fit(part: Dataset, step: Run) -> Fit:
+        if not has_ratings:
+            return Fit(untrained_model(data.scale, sum(data.scale) / 2))
+        return fit_model(name, config, part, step)
+
+    has_ratings = len(data.ratings.values) > 0
+    if not has_ratings and not len(data.events.users):
+        raise TrainingError(
+            "There are no ratings or events to train on. Import or post some first."
+        )
     split = random_split(data, HELD_OUT_SHARE, config.seed)
     watched = split.test if len(split.test.values) else None
-    trial = fit_model(
-        name, config, split.train, replace(stage("Trial fit", 0, 0.3), watched=watched)
+    trial = fit(split.train, replace(stage("Trial fit", 0, 0.25), watched=watched))
+    lesson = learn_ranker(
+        data,
+        (split, trial.model if has_ratings else None),
+        lambda past, step: fit(past, step).model,
+        public_ratings,
+        stage("Learning to rank", 0.25, 0.6),
     )
 
-    users = np.random.default_rng(config.seed).permutation(np.unique(split.test.sources))
-    judging = np.isin(split.test.sources, users[: min(int(JUDGE_SHARE * len(users)), JUDGE_LIMIT)])
-    teaching = Holdout(split.train, split.test.where(~judging))
-    ranker = learn_ranker(teaching, trial.model, stage("Learning to rank", 0.3, 0.55))
+    stage("Measuring", 0.6, 0.65)
+    metrics = _rating_figures(split, trial.model, config.seed)
+    metrics |= judge_ranker(*lesson.teacher, lesson.judged)
 
-    stage("Measuring", 0.55, 0.6)
-    judged = Holdout(split.train, split.test.where(judging))
-    metrics = rating_metrics(*split, trial.model) | _list_metrics(judged, trial.model, ranker)
-    calibrated = calibrate(trial.model, teaching, trial.model)
-    metrics["interval_coverage"] = rating_metrics(*judged, calibrated)["interval_coverage"]
-
-    final = fit_model(name, config, data, stage("Fitting on all ratings", 0.6, 0.9))
+    final = fit(data, stage("Fitting on all the data", 0.65, 0.9))
     model = calibrate(trial.model, split, final.model)
-    ranker = refit_ranker(ranker, data, model, stage("Ranking on all ratings", 0.9, 1))
+    ranker = refit_ranker(lesson.teacher.ranker, data, stage("Ranking on all the data", 0.9, 1))
     report = {
         "metrics": metrics,
         "curve": trial.curve,
@@ -72,13 +82,16 @@ def train(
             "users": data.user_count,
             "items": data.item_count,
             "ratings": len(data.ratings.values),
+            "events": len(data.events.users),
             "edges": len(data.trust.values),
         },
     }
-    return Trained(model, ranker, report, split, trial.model)
+    return Trained(model, ranker, report, split, trial.model, lesson)
 
 
-def _list_metrics(split: Holdout, model: FactorModel, ranker: Ranker) -> dict[str, Any]:
-    graph, query = split.train.graph, Query(LIST_LENGTH)
-    ours = list_metrics(*split, lambda user: recommend(ranker, model, graph, user, query).items)
-    return ours | {"most_liked_ndcg": list_metrics(*split, most_liked(split.train))["ndcg"]}
+def _rating_figures(split: Holdout, model: FactorModel, seed: int) -> dict[str, Any]:
+    train_set, test = split
+    judging = (np.random.default_rng(seed).random(train_set.user_count) < JUDGE_SHARE)[test.sources]
+    calibrated = calibrate(model, Holdout(train_set, test.where(~judging)), model)
+    coverage = rating_metrics(train_set, test.where(judging), calibrated)["interval_coverage"]
+    return rating_metrics(*split, model) | {"interval_coverage": coverage}

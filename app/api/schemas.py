@@ -52,7 +52,7 @@ class SimilarQuery(Read):
 
 
 class ListQuery(SimilarQuery):
-    category: Name | None = Field(None, description="Only items in this category.")
+    category: list[Name] = Field([], max_length=100, description="Only items in any of these.")
     exclude: list[str] = Field(
         [], max_length=BATCH_LIMIT, description="Item ids to leave out. Repeat it, or use commas."
     )
@@ -86,6 +86,10 @@ _TrustOrId = Annotated[
 ]
 
 
+def _as_names(given: Any) -> Any:
+    return [] if given is None else [given] if isinstance(given, str) else given
+
+
 class ListRequest(ListQuery):
     model_config = ConfigDict(
         extra="forbid",
@@ -95,6 +99,11 @@ class ListRequest(ListQuery):
     )
 
     user_id: Id | None = Field(None, description="A stored user to start from.")
+    category: Annotated[
+        list[Name],
+        BeforeValidator(_as_names, json_schema_input_type=Name | list[Name] | None),
+        Field(max_length=100),
+    ] = []
     exclude: Annotated[list[Id], MANY] = []
     candidates: Annotated[list[Id], MANY] | None = Field(None, description="Rank only these.")
     ratings: Annotated[list[VisitorRating], MANY] = Field([], description="Used, not stored.")

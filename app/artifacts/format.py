@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, get_type_hints
 import joblib
 import numpy as np
 
+from app.artifacts import upgrade
 from app.data.community import Community
 from app.rating.factors import FactorModel
 from app.recommend import Ranker
@@ -30,7 +31,13 @@ def decode(verified: Path | BytesIO) -> Artifact:
     """This unpickles, so the file's checksum must have been checked. Arrays map the file."""
     # Kernels would be compiled again for read-only arrays; copy-on-write pages are shared as well.
     mapping = "c" if isinstance(verified, Path) else None
-    artifact: Artifact = _as_record(Artifact, joblib.load(verified, mmap_mode=mapping))
+    plain = joblib.load(verified, mmap_mode=mapping)
+    if plain["format"] == 1:
+        model = _as_record(FactorModel, plain["model"])
+        return Artifact(
+            upgrade.community_of(plain["community"]), model, upgrade.ranker_of(plain["ranker"])
+        )
+    artifact: Artifact = _as_record(Artifact, plain)
     return artifact
 
 

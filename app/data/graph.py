@@ -39,6 +39,9 @@ RATING = 0  # as a kind; an event's kind is 1 + the row of its type
 DAY = 86_400_000_000
 NEVER = -(1 << 62)
 SHUFFLE = 2654435761  # orders the entries of one moment, so that ids never stand for recency
+# Places in `Graph.ledger`: the patch's entries that are taken, and that an edit needs; how often
+# the site's actions have changed, how many there are, and how many ratings.
+USED, WANTED, VERSION, ACTION_COUNT, RATING_COUNT = range(5)
 
 
 class Graph(NamedTuple):
@@ -57,6 +60,7 @@ class Graph(NamedTuple):
     listable: Flags  # per item: it exists and is available.
     trend_counts: Ints  # see `trends.py`
     trend_edges: Longs
+    ledger: Longs
     origin: float  # see `likes.py`
     slope: float
 
@@ -93,11 +97,6 @@ def entries(graph: Graph, relation: np.int64, index: int) -> tuple[Ints, Floats,
             graph.patch_stamps[start:stop],
         )
     return graph.columns[start:stop], graph.values[start:stop], graph.stamps[start:stop]
-
-
-@small_step
-def borrow_row(graph: Graph, relation: np.int64, index: int) -> tuple[Ints, Floats]:
-    return entries(graph, relation, index)[:2]
 
 
 @small_step

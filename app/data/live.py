@@ -18,14 +18,13 @@ from app.data.graph import (
     KIND_BITS,
     KIND_MASK,
     RATED,
-    RATERS,
     TRUSTED_BY,
     UNKNOWN,
     Graph,
 )
 from app.data.live_graph import Edit, LiveGraph
 from app.data.patching import COPY_ROW, REMOVE, SET
-from app.data.rows import read_row, row_lengths
+from app.data.rows import read_row
 from app.data.vocabulary import LiveTexts, LiveVocabulary, fingerprint
 
 LABELS_REMEMBERED = 20_000
@@ -99,7 +98,7 @@ class LiveCommunity:
         return found
 
     def mean_rating(self, if_none: float) -> float:
-        count = row_lengths(self.graph, RATERS, len(self.items)).sum()
+        count = self.graph.ledger[relations.RATING_COUNT]
         return float(self.graph.item_totals.sum() / count) if count else if_none
 
     def set_history(self, user_id: str, history: History) -> None:

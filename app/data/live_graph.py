@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.arrays import Flags
-from app.data.graph import Graph
-from app.data.patching import EDIT, WANTED, Edits, edit_while_room
+from app.data.graph import WANTED, Graph
+from app.data.patching import EDIT, Edits, edit_while_room
 
 type Edit = tuple[int, int, int, int, int, float]  # the fields of EDIT
 
@@ -23,10 +23,9 @@ class LiveGraph:
     """Never writes to its base. `graph` is replaced whenever an array has to grow."""
 
     def __init__(self, base: Graph, catalogued: Flags, row_count: int) -> None:
-        self.graph = base._replace(trend_edges=base.trend_edges.copy())
+        self.graph = base._replace(trend_edges=base.trend_edges.copy(), ledger=base.ledger.copy())
         self.catalogued = catalogued  # the item was described, so it exists without any action
         self._listable = base.listable
-        self._space = np.zeros(2, np.int64)
         self._grow_items(len(base.listable))
         self.fit(row_count, len(base.listable))
 
@@ -48,10 +47,10 @@ class LiveGraph:
         pending = np.asarray(edits, EDIT)
         while True:
             graph = self.graph
-            done = edit_while_room(graph, self.catalogued, self._space, pending)
+            done = edit_while_room(graph, self.catalogued, pending)
             if done == len(pending):
                 return
-            pending, wanted = pending[done:], int(self._space[WANTED])
+            pending, wanted = pending[done:], int(graph.ledger[WANTED])
             self.graph = graph._replace(
                 patch_columns=grown(graph.patch_columns, wanted),
                 patch_values=grown(graph.patch_values, wanted),

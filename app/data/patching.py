@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.arrays import Flags, Longs
+from app.arrays import Flags
 from app.data.graph import (
+    ACTION_COUNT,
     ACTIONS,
     ACTORS,
     BLOCKS,
@@ -22,8 +23,12 @@ from app.data.graph import (
     RATED,
     RATERS,
     RATING,
+    RATING_COUNT,
     RECENT,
     TRUSTS,
+    USED,
+    VERSION,
+    WANTED,
     Graph,
     degree,
     entries,
@@ -39,25 +44,23 @@ EDIT = np.dtype(
     + [("value", np.float64)]
 )
 type Edits = NDArray[Any]  # of EDIT
-# Places in the array that keeps the patch's accounts: entries taken, and entries needed.
-USED, WANTED = range(2)
 
 
 @pinned
-def edit_while_room(graph: Graph, catalogued: Flags, space: Longs, edits: Edits) -> int:
+def edit_while_room(graph: Graph, catalogued: Flags, edits: Edits) -> int:
     """Returns how many edits were made. The last row is a visitor's: nothing links back to it."""
-    graph, catalogued, space = borrowed((graph, catalogued, space))
+    graph, catalogued = borrowed((graph, catalogued))
     done = whole(0)
     for edit in edits:
         is_stored = edit["row"] != len(graph.patches) - 1
         if edit["verb"] == COPY_ROW:
-            fitted = _copy_row(graph, space, edit["relation"], edit["row"], edit["column"])
+            fitted = _copy_row(graph, edit["relation"], edit["row"], edit["column"])
         elif edit["relation"] == RATED or edit["relation"] == EVENTS:
-            fitted = _edit_action(graph, space, edit, is_stored)
+            fitted = _edit_action(graph, edit, is_stored)
             if is_stored and not catalogued[edit["column"]]:
                 graph.listable[edit["column"]] = degree(graph, ACTORS, edit["column"]) > 0
         else:
-            fitted = _edit_link(graph, space, edit, is_stored)
+            fitted = _edit_link(graph, edit, is_stored)
         if not fitted:
             break
         done += 1
@@ -66,13 +69,13 @@ def edit_while_room(graph: Graph, catalogued: Flags, space: Longs, edits: Edits)
 
 
 @step
-def _edit_link(graph: Graph, space: Longs, edit: Any, is_stored: bool) -> bool:
+def _edit_link(graph: Graph, edit: Any, is_stored: bool) -> bool:
     """A mirror's number is one more than its relation's."""
     relation, index, column = edit["relation"], edit["row"], edit["column"]
     mirrored = is_stored and relation in (RATED, TRUSTS, CATEGORIES, BLOCKS)
-    if not _reserve(graph, space, relation, index, whole(1)):
+    if not _reserve(graph, relation, index, whole(1)):
         return False
-    if mirrored and not _reserve(graph, space, relation + 1, column, whole(1)):
+    if mirrored and not _reserve(graph, relation + 1, column, whole(1)):
         return False
     for side in range(1 + mirrored):
         columns, values, stamps = entries(graph, relation + side, index)
@@ -85,6 +88,7 @@ def _edit_link(graph: Graph, space: Longs, edit: Any, is_stored: bool) -> bool:
         while edit["verb"] == REMOVE and stop < len(columns) and columns[stop] == column:
             stop += 1
         if relation + side == RATERS:
+            graph.ledger[RATING_COUNT] += (edit["verb"] == SET) - is_there
             gained = np.float32(edit["value"]) if edit["verb"] == SET else 0.0
             graph.item_totals[index] += gained - (values[at] if is_there else 0.0)
         _splice(graph, relation + side, index, at, stop, whole(edit["verb"] == SET))
@@ -95,17 +99,17 @@ def _edit_link(graph: Graph, space: Longs, edit: Any, is_stored: bool) -> bool:
 
 
 @step
-def _edit_action(graph: Graph, space: Longs, edit: Any, is_stored: bool) -> bool:
+def _edit_action(graph: Graph, edit: Any, is_stored: bool) -> bool:
     user, item, one = edit["row"], edit["column"], whole(1)
-    if not _reserve(graph, space, ACTIONS, user, one):
+    if not _reserve(graph, ACTIONS, user, one):
         return False
     if is_stored and not (
-        _reserve(graph, space, ACTORS, item, one)
-        and _reserve(graph, space, RECENT, whole(0), whole(ESTABLISHED_FROM))
+        _reserve(graph, ACTORS, item, one)
+        and _reserve(graph, RECENT, whole(0), whole(ESTABLISHED_FROM))
     ):
         return False
     before = _action(graph, user, item)
-    if not _edit_link(graph, space, edit, is_stored):
+    if not _edit_link(graph, edit, is_stored):
         return False
     now, count = _action(graph, user, item), degree(graph, ACTIONS, user)
     if now == before:
@@ -113,6 +117,8 @@ def _edit_action(graph: Graph, space: Longs, edit: Any, is_stored: bool) -> bool
     # When an account becomes established, or stops being so, all that it did is weighed anew.
     new_count = count + (now[1] != NEVER) - (before[1] != NEVER)
     crosses = (count >= ESTABLISHED_FROM) != (new_count >= ESTABLISHED_FROM)
+    graph.ledger[VERSION] += is_stored
+    graph.ledger[ACTION_COUNT] += is_stored * (new_count - count)
     for sign in (-1, 1):
         value, stamp = now if sign > 0 else before
         if stamp != NEVER:
@@ -195,27 +201,27 @@ def _splice(graph: Graph, relation: np.int64, index: int, at: int, stop: int, ga
 
 
 @step
-def _reserve(graph: Graph, space: Longs, relation: np.int64, index: int, extra: int) -> bool:
+def _reserve(graph: Graph, relation: np.int64, index: int, extra: int) -> bool:
     """Moves the row to where it has room for more entries, unless the patch is full."""
     span = graph.patches[index, relation]
     if span[2] > 0 and span[1] + extra <= span[2]:
         return True
     columns, values, stamps = entries(graph, relation, index)
-    start, room = space[USED], (len(columns) + extra) * 3 // 2 + 3
-    space[WANTED] = start + room
+    start, room = graph.ledger[USED], (len(columns) + extra) * 3 // 2 + 3
+    graph.ledger[WANTED] = start + room
     if start + room > len(graph.patch_columns):
         return False
-    span[0], span[1], span[2], space[USED] = start, len(columns), room, start + room
+    span[0], span[1], span[2], graph.ledger[USED] = start, len(columns), room, start + room
     for at in range(len(columns)):
         _put(graph, relation, index, at, columns[at], values[at], stamps[at])
     return True
 
 
 @step
-def _copy_row(graph: Graph, space: Longs, relation: np.int64, index: int, source: int) -> bool:
+def _copy_row(graph: Graph, relation: np.int64, index: int, source: int) -> bool:
     columns, values, stamps = entries(graph, relation, source)
     graph.patches[index, relation, 1] = 0
-    if not _reserve(graph, space, relation, index, len(columns)):
+    if not _reserve(graph, relation, index, len(columns)):
         return False
     graph.patches[index, relation, 1] = len(columns)
     for at in range(len(columns)):

@@ -2,11 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import get_ident
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-from app.data.graph import DISMISSED, RATED, TRUSTED_BY, TRUSTS
+from app.data.graph import ACTIONS, DISMISSED, TRUSTED_BY, TRUSTS
 from app.data.rows import read_row
 from app.files.cells import write_cell
 from app.files.output import csv_lines, open_output
@@ -24,28 +25,31 @@ def export_lists(
     """Returns the number of users who got a list."""
     live, options = engine.community, ListOptions(n=count)
 
+    engines: dict[int, Engine] = {}
+
     def is_present(user: int) -> bool:
         """A deleted user keeps a row until the next model, but nothing in it."""
-        relations = (RATED, TRUSTS, TRUSTED_BY, DISMISSED)
+        relations = (ACTIONS, TRUSTS, TRUSTED_BY, DISMISSED)
         return any(len(read_row(live.graph, relation, user)[0]) for relation in relations)
 
-    def lines_of(user: int) -> bytes:
+    def lines_of(own: Engine, user: int) -> bytes:
         user_id = live.users[user]
         return csv_lines(
             (
                 write_cell(user_id),
                 write_cell(item["item_id"]),
                 str(rank),
-                str(item["predicted_rating"]),
+                "" if item["predicted_rating"] is None else str(item["predicted_rating"]),
                 str(item["score"]),
                 write_cell(item["title"] or ""),
             )
-            for rank, item in enumerate(engine.recommend(user_id, options)["items"], 1)
+            for rank, item in enumerate(own.recommend(user_id, options)["items"], 1)
         )
 
     def task(start: int) -> list[bytes]:
         users = range(len(live.users))[start : start + _TASK_USERS]
-        return [lines_of(user) for user in users if is_present(user)]
+        own = engines.setdefault(get_ident(), engine.for_another_thread())
+        return [lines_of(own, user) for user in users if is_present(user)]
 
     starts, threads, listed = range(0, len(live.users), _TASK_USERS), cpu_count(), 0
     with open_output(path) as output, threadpool_limits(1), ThreadPoolExecutor(threads) as pool:

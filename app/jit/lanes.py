@@ -14,6 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
 
 from app.arrays import Floats
 
@@ -79,6 +80,12 @@ def _address(builder: Any, data: Any, offset: Any) -> Any:
     return builder.bitcast(builder.gep(data, [offset]), _VECTOR.as_pointer())
 
 
+def _widen(builder: Any, data: Any, offset: Any) -> Any:
+    kind = ir.VectorType(ir.IntType(8), LANES)
+    address = builder.bitcast(builder.gep(data, [offset]), kind.as_pointer())
+    return builder.sitofp(builder.load(address, align=1), _VECTOR)
+
+
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INDEX, LANES), order))
 
@@ -124,6 +131,11 @@ def store(array: Floats, offset: int, lanes: Floats) -> None:
     array.ravel()[offset : offset + LANES] = lanes
 
 
+@_compiles_to(_lanes, _widen, LANES)
+def load_bytes(array: NDArray[np.int8], offset: int) -> Floats:
+    return array.ravel()[offset : offset + LANES].astype(np.float32)
+
+
 @_compiles_to(_lanes, _repeat)
 def repeat(value: float | np.float32) -> Floats:
     return np.full(LANES, value, np.float32)
@@ -142,6 +154,11 @@ def add(left: Floats, right: Floats) -> Floats:
 @_compiles_to(_lanes, lambda b, left, right: b.fmul(left, right))
 def multiply(left: Floats, right: Floats) -> Floats:
     return left * right
+
+
+@_compiles_to(_lanes, lambda b, one, other: b.select(b.fcmp_ordered(">", one, other), one, other))
+def maximum(left: Floats, right: Floats) -> Floats:
+    return np.maximum(left, right)
 
 
 @_compiles_to(_lanes, lambda b, *vectors: _call(b, "fmuladd", *vectors))

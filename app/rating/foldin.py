@@ -3,8 +3,8 @@
 import numpy as np
 
 from app.arrays import Floats
-from app.data.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, row, row_digest
-from app.jit.borrowing import borrowed, spliced
+from app.data.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, degree, row, row_digest
+from app.jit.borrowing import borrowed, small_step, spliced
 from app.jit.compiled import kernel
 from app.rating.factors import LOG_COUNT, FactorModel, Side, edge_digest
 from app.rating.newton import refine
@@ -27,14 +27,20 @@ def user_vector(model: FactorModel, graph: Graph, user: int) -> Floats:
     return solve_vector(model, graph, RATED, user)
 
 
+@small_step
+def is_as_trained(model: FactorModel, graph: Graph, item: int) -> bool:
+    """Unless the item had few ratings then and has doubled them, or has lost all."""
+    if not 0 <= item < len(model.item_counts):
+        return False
+    trained, now = model.item_counts[item], degree(graph, RATERS, item)
+    return bool(now > 0 and (now < 2 * trained or 2 * trained > MOST_RATERS))
+
+
 @spliced
 def item_vector(model: FactorModel, graph: Graph, item: int) -> Floats:
-    """As trained, unless the item had few ratings then and has doubled them, or has lost all."""
     model, graph = borrowed(model), borrowed(graph)
-    if 0 <= item < len(model.item_counts):
-        trained, now = model.item_counts[item], len(row(graph, RATERS, item)[0])
-        if now > 0 and (now < 2 * trained or 2 * trained > MOST_RATERS):
-            return model.items.vectors[item, :]
+    if is_as_trained(model, graph, item):
+        return model.items.vectors[item, :]
     return solve_vector(model, graph, RATERS, item)
 
 

@@ -36,13 +36,13 @@ def predict(model: FactorModel, graph: Graph, users: Ints, items: Ints) -> Predi
 
 
 @spliced
-def rate_pair(
-    model: FactorModel, graph: Graph, taste: Floats, given: Floats, item: int
+def rate_vectors(
+    model: FactorModel, graph: Graph, user: Floats, given: Floats, item: int, vector: Floats
 ) -> tuple[float, float]:
     """The unclipped rating and its variance, for a user's vector and the ratings they gave."""
     raters = 1 if model.has_biases else len(row(graph, RATERS, item)[0])
     if model.has_biases or (len(given) > 0 and raters > 0):
-        return _rating_moments(model, taste, item_vector(model, graph, item))
+        return _rating_moments(model, user, vector)
     # A model without biases says nothing unless both sides have ratings.
     total = graph.item_totals[item] if raters else 0.0
     for entry in range(len(given)):
@@ -116,7 +116,8 @@ def _predict_in_order(
         while at < len(order) and users[order[at]] == user:
             pair, item = order[at], np.int64(items[order[at]]).item()
             received = row(graph, RATERS, item)[1]
-            rating, variance = rate_pair(model, graph, taste, given, item)
+            vector = item_vector(model, graph, item)
+            rating, variance = rate_vectors(model, graph, taste, given, item, vector)
             if not len(model.levels):
                 doubt = UNSEEN_DOUBT / (1 + len(given)) + UNSEEN_DOUBT / (1 + len(received))
                 variance = model.deviation**2 * (1 + doubt)

@@ -1,19 +1,9 @@
-"""Lists of items and of people, by row numbers, computed from the live graph."""
+"""Lists of items and of people, by row numbers, computed from the live graph.
 
-from app.recommend.lists import Query, Ranked, recommend
+`pipeline.py` names the stages of a list.
+"""
+
+from app.recommend.pipeline import Query, Ranked, Recommender
 from app.recommend.ranker import Ranker, untrained_ranker, without_users
-from app.recommend.reasons import Reason, explain
-from app.recommend.similar import similar_items, similar_users
 
-__all__ = [
-    "Query",
-    "Ranked",
-    "Ranker",
-    "Reason",
-    "explain",
-    "recommend",
-    "similar_items",
-    "similar_users",
-    "untrained_ranker",
-    "without_users",
-]
+__all__ = ["Query", "Ranked", "Ranker", "Recommender", "untrained_ranker", "without_users"]

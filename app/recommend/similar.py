@@ -3,78 +3,74 @@
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.data.graph import CATEGORIES, RATED, RATERS, TRUSTED_BY, TRUSTS, UNKNOWN, Graph, row
+from app.data.graph import (
+    ACTIONS,
+    BLOCKED_BY,
+    BLOCKS,
+    RATED,
+    TRUSTED_BY,
+    TRUSTS,
+    Graph,
+    degree,
+    row,
+)
 from app.data.rows import read_row
 from app.jit.borrowing import borrowed, whole
 from app.jit.compiled import kernel
-from app.rating.factors import FactorModel
-from app.recommend import signals as signal
-from app.recommend.lists import NO_ROWS, Query, rank
-from app.recommend.ranker import Ranker
-from app.recommend.workspace import workspace
+from app.recommend.features.declared import FEATURES
+from app.recommend.pipeline import NO_ROWS, Query, Ranked, Recommender
+from app.recommend.retrieval import neighbours
 
-# What a user who likes one item alone would be shown, with popularity mostly taken back out.
-_SIMILARITY = signal.linear_blend(
-    {
-        signal.TASTE_COSINE: 1.0,
-        signal.PULL_SHARE: 0.3,
-        signal.LIKE_PULL_SHARE: 0.3,
-        signal.VOTE_SHARES + signal.CO_RATERS: 0.3,
-        signal.CATEGORY_MATCH: 0.5,
-        signal.POPULARITY: 0.01,
-    }
-)[0, : signal.SIGNAL_COUNT]
-EXTRA_ITEMS = 150  # scored beyond those asked for
+# Over the features of someone who has just met the one item. Popularity hardly counts.
+_WEIGHTS = {
+    "last_item_cosine": 1.0,
+    "ease_share": 0.3,
+    "like_ease_share": 0.3,
+    "together_share": 0.2,
+    "medium_next_share": 0.2,
+    "co_actors_share": 0.3,
+    "category_match": 0.5,
+    "popularity": 0.01,
+}
+_SIMILARITY = np.array([_WEIGHTS.get(name, 0) for name in FEATURES], np.float32)
+SIMILAR_NOVELTY = 0.3
 EXTRA_PEOPLE = 100
 NEWER_PEOPLE = 500
 RATINGS_COMPARED = 2500  # of each person, the highest rows
-CATEGORY_MEMBERS = 50
 
 
-def similar_items(
-    ranker: Ranker, model: FactorModel, graph: Graph, item: int, count: int
-) -> tuple[Ints, Floats]:
-    """An item of which nothing is known gets the popular list, with scores of zero."""
-    query = Query(count, excluded=np.array([item], np.int32))
-    categories = read_row(graph, CATEGORIES, int(item))[0]
-    if not len(categories) and not len(read_row(graph, RATERS, int(item))[0]):
-        items = rank(ranker, model, graph, UNKNOWN, query)[0]
-        return items, np.zeros(len(items), np.float32)
-    query = query._replace(count=count + EXTRA_ITEMS, novelty=0.3)
-    items, numbers, _ = rank(ranker, model, graph, UNKNOWN, query, seed=item, oversampling=1)
-    if len(categories):  # the only lead to an item with few ratings
-        query = query._replace(
-            count=CATEGORY_MEMBERS,
-            category=categories[0],
-            excluded=np.append(items, query.excluded),
-        )
-        members, member_numbers, _ = rank(
-            ranker, model, graph, UNKNOWN, query, seed=item, oversampling=1
-        )
-        items, numbers = np.append(items, members), np.hstack([numbers, member_numbers])
-    return _best(items, _SIMILARITY @ numbers[2:], count)
+def similar_items(recommender: Recommender, graph: Graph, seed: int, query: Query) -> Ranked:
+    """`seed` is a visitor's row that holds the item alone."""
+    recommender.read(None, graph, seed)
+    items = recommender.retrieve(graph, seed, query._replace(novelty=SIMILAR_NOVELTY))
+    scores = recommender.describe(None, graph, items).features @ _SIMILARITY
+    items, scores = _best(items, scores, query.count)
+    return Ranked(items, scores, scores, is_personal=True)
 
 
 def similar_users(
-    ranker: Ranker, model: FactorModel, graph: Graph, user: int, count: int
+    recommender: Recommender, graph: Graph, user: int, count: int, mean_rating: float
 ) -> tuple[Ints, Floats]:
     """Whom to follow: people who rate alike or whom friends know, and failing that the notable."""
-    rank(ranker, model, graph, user, Query(0, candidates=NO_ROWS))
-    work = workspace.work
-    people, ties = work.people[: work.people_count], work.ties[:, : work.people_count]
+    recommender.read(None, graph, user)
+    recommender.retrieve(graph, user, Query(0, candidates=NO_ROWS))
+    ranker, tally = recommender.ranker, recommender.evidence.neighbours.ties
+    used = slice(1, tally.rows[0] + 1)
+    people, ties = tally.rows[used], tally.sums[used].T
     shares = ties / (ties.max(axis=1, keepdims=True, initial=0) + np.float32(1e-9))
-    known = 0.1 * shares[signal.FRIENDS_OF_FRIENDS] + 0.05 * shares[signal.FOLLOWERS]
-    barred = np.append(read_row(graph, TRUSTS, int(user))[0], np.int32(user))
-    order = np.argsort(-(0.2 * shares[signal.CO_RATERS] + known), kind="stable")
+    known = 0.1 * shares[neighbours.FRIENDS_OF_FRIENDS] + 0.05 * shares[neighbours.FOLLOWERS]
+    linked = [read_row(graph, relation, user)[0] for relation in (TRUSTS, BLOCKS, BLOCKED_BY)]
+    barred = np.append(np.concatenate(linked), np.int32(user))
+    order = np.argsort(-(0.2 * shares[neighbours.CO_ACTORS] + known), kind="stable")
     order = order[~np.isin(people[order], barred)][: count + EXTRA_PEOPLE]
     people, known = people[order], known[order]
 
     if len(people) < count + EXTRA_PEOPLE:
         # Rows newer than the training come last; with no training, they are everyone.
-        newer = len(ranker.person_places) + np.arange(count + NEWER_PEOPLE, dtype=np.int32)
+        newer = len(ranker.factors.person_places) + np.arange(count + NEWER_PEOPLE, dtype=np.int32)
         for others in (ranker.notable_users[: count + len(barred) + EXTRA_PEOPLE], newer):
             people = np.append(people, others[~np.isin(others, np.append(barred, people))])
-    scores = _agreements(graph, int(user), people, model.mean)
+    scores = _agreements(graph, user, people, mean_rating)
     scores[: len(known)] += known
     return _best(people[np.isfinite(scores)], scores[np.isfinite(scores)], count)
 
@@ -108,6 +104,6 @@ def _agreements(graph: Graph, user: int, people: Ints, mean: float) -> Floats:
         followers = len(row(graph, TRUSTED_BY, person)[0])
         standing = followers / (followers + 50) + 0.1 * len(others) / (len(others) + 50)
         scores[at] = total / np.sqrt((len(items) + 2) * (len(others) + 2)) + 0.01 * standing
-        if len(others) + followers + len(row(graph, TRUSTS, person)[0]) == 0:
+        if degree(graph, ACTIONS, person) + followers + len(row(graph, TRUSTS, person)[0]) == 0:
             scores[at] = -np.inf
     return scores

@@ -1,67 +1,106 @@
-"""Counting and ordering in time that follows the rows met, not the size of the community."""
+"""Sums over the few rows of a large table that one request touches, and the best of them."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import Floats, Ints, Longs
-from app.jit.borrowing import small_step, step, whole
-from app.recommend.workspace import BUCKET_COUNT, Work
+from app.arrays import Floats, Ints
+from app.jit.borrowing import small_step, step
+from app.jit.lanes import LANES, aligned_zeros, load, maximum, repeat, store
 
-BUCKET_SHIFT = 17  # keeps 6 bits of a float's fraction, so a bucket is about 1% wide
+
+class Tally(NamedTuple):
+    """Slot 0 stands for every row that was not entered: its sums stay 0."""
+
+    slots: Ints  # row -> slot
+    rows: Ints  # slot -> row. The first holds the last slot in use.
+    sums: Floats  # [slot, lane]
+
+
+def new_tally(row_count: int, capacity: int, lanes: int = LANES) -> Tally:
+    slot_count = min(row_count, capacity) + 1
+    return Tally(
+        np.zeros(row_count, np.int32),
+        np.zeros(slot_count, np.int32),
+        aligned_zeros(slot_count, lanes),
+    )
+
+
+@step
+def reset(tally: Tally) -> None:
+    used = tally.rows[0] + 1
+    for slot in range(1, used):
+        tally.slots[np.uint32(tally.rows[slot])] = 0
+    for offset in range(0, used * tally.sums.shape[1], LANES):
+        store(tally.sums, offset, repeat(0.0))
+    tally.rows[0] = 0
 
 
 @small_step
-def find(stamp: int, slots: Longs, count: int, row: int) -> int:
-    """The slot of a row among the `count` that this request entered, or else `count`."""
-    slot = slots[np.uint32(row)] - stamp  # negative, so huge when unsigned, if it is an old one
-    return whole(min(np.uint64(slot), np.uint64(count)))
+def enter(tally: Tally, used: int, row: int) -> tuple[int, int]:
+    """The row's slot, and the last slot in use, which the caller keeps and then writes back."""
+    held = np.int64(tally.slots[np.uint32(row)]).item()
+    used += held == 0
+    slot = held + used * (held == 0)
+    tally.slots[np.uint32(row)], tally.rows[np.uint32(slot)] = slot, row
+    return slot, used
+
+
+@step
+def find_units(tally: Tally, first_lane: int, floor: float, units: Floats) -> None:
+    """For eight lanes, what takes the largest sum to about 1. The floor keeps noise small."""
+    largest, width = repeat(0.0), tally.sums.shape[1]
+    for slot in range(tally.rows[0] + 1):
+        largest = maximum(load(tally.sums, slot * width + first_lane), largest)
+    store(units, 0, largest)
+    for lane in range(LANES):
+        units[lane] = 1 / (units[lane] + floor)
+
+
+class Heap(NamedTuple):
+    """The best rows offered so far, with the worst of them first."""
+
+    scores: Floats
+    rows: Ints
 
 
 @small_step
-def enter(stamp: int, slots: Longs, members: Ints, count: int, row: int) -> tuple[int, int]:
-    """The slot of a row, which joins `members` if it is new; and their count after that."""
-    is_new = slots[np.uint32(row)] < stamp
-    slot = find(stamp, slots, count, row)
-    slots[np.uint32(row)], members[np.uint32(count)] = stamp + slot, row
-    return slot, count + is_new
+def offer(heap: Heap, held: int, room: int, score: np.float32, row: int) -> int:
+    """Returns how many are held. Of equal scores, the lower row stays."""
+    if held < room:
+        at = held
+        while at > 0 and _is_worse(score, row, heap, (at - 1) >> 1):
+            parent = (at - 1) >> 1
+            heap.scores[at], heap.rows[at], at = heap.scores[parent], heap.rows[parent], parent
+        heap.scores[at], heap.rows[at] = score, row
+        return held + 1
+    if room > 0 and not _is_worse(score, row, heap, 0):
+        _replace_worst(heap, held, score, row)
+    return held
 
 
 @step
-def clear(numbers: Floats) -> None:
-    for at in range(len(numbers)):
-        numbers[at] = 0
+def best_first(heap: Heap, held: int) -> None:
+    for last in range(held - 1, 0, -1):
+        score, row = heap.scores[last], np.int64(heap.rows[last]).item()
+        heap.scores[last], heap.rows[last] = heap.scores[0], heap.rows[0]
+        _replace_worst(heap, last, score, row)
 
 
 @step
-def largest(scores: Floats) -> np.float32:
-    """The largest score, or zero. Positive floats order as their bits do, and those vectorise."""
-    top = np.int32(0)
-    for at in range(len(scores)):
-        bits = np.float32(scores[at]).view(np.int32)
-        top = bits if bits > top else top
-    return np.int32(top).view(np.float32)
+def _replace_worst(heap: Heap, held: int, score: np.float32, row: int) -> None:
+    at, child = 0, 1
+    while child < held:
+        other = min(child + 1, held - 1)
+        child += _is_worse(heap.scores[other], heap.rows[other], heap, child)
+        if _is_worse(score, row, heap, child):
+            break
+        heap.scores[at], heap.rows[at] = heap.scores[child], heap.rows[child]
+        at, child = child, 2 * child + 1
+    heap.scores[at], heap.rows[at] = score, row
 
 
-@step
-def rough_order(work: Work, scores: Floats) -> None:
-    """Fill `work.order` with positions by falling score, to within 1%.
-
-    Scores under 1/16 of the best keep their order.
-    """
-    leaders, buckets, starts, order = work.leaders, work.buckets, work.bucket_starts, work.order
-    top = np.float32(largest(scores)).view(np.int32)
-    count = 0
-    for passed in range(len(scores)):
-        at = np.uint32(len(scores) - 1 - passed)
-        depth = (top - np.float32(scores[at]).view(np.int32)) >> BUCKET_SHIFT
-        leaders[np.uint32(count)], buckets[np.uint32(count)] = at, depth
-        order[np.uint32(at + count)] = at
-        count += (depth < BUCKET_COUNT) & (scores[at] > 0)
-    for bucket in range(BUCKET_COUNT):
-        starts[bucket] = 0
-    for leader in range(count):
-        starts[buckets[leader]] += 1
-    for bucket in range(1, BUCKET_COUNT):
-        starts[bucket] += starts[bucket - 1]
-    for leader in range(count):
-        starts[buckets[leader]] -= 1
-        order[starts[buckets[leader]]] = leaders[leader]
+@small_step
+def _is_worse(score: np.float32, row: int, heap: Heap, at: int) -> bool:
+    other = heap.scores[np.uint32(at)]
+    return bool((score < other) | ((score == other) & (row > heap.rows[np.uint32(at)])))

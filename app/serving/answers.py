@@ -30,7 +30,7 @@ class ScoredItem(NamedItem):
 
 
 class ListedItem(ScoredItem):
-    predicted_rating: float
+    predicted_rating: Annotated[float | None, Field(description="Null on a site without ratings.")]
     reasons: NotRequired[list[Reason]]
 
 

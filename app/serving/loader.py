@@ -78,10 +78,10 @@ def catch_up(database: Database, opened: Opened | None, settings: Settings) -> P
     with database.reading() as connection:
         now, limit = read_state(connection), change_limit(connection, settings)
         if opened and _can_replay(connection, opened.record, now, limit):
-            engine = _engine(opened.artifact.community, opened)
+            engine = _engine(opened.artifact.community, opened, settings)
             _replay(connection, engine, opened.record.revision)
         else:
-            engine = _engine(_read_community(connection, opened), opened)
+            engine = _engine(_read_community(connection, opened), opened, settings)
     # A busy site has moved on meanwhile, perhaps by more than a poll takes in.
     with database.reading() as connection:
         later = read_state(connection)
@@ -113,8 +113,8 @@ def _read_community(connection: Connection, opened: Opened | None) -> Community:
     return pack_community(read_tables(connection, *(unpack_texts(names.texts) for names in known)))
 
 
-def _engine(community: Community, opened: Opened | None) -> Engine:
+def _engine(community: Community, opened: Opened | None, settings: Settings) -> Engine:
     if opened is None:
-        return Engine(community)
+        return Engine(community, None, settings.shows_ratings)
     _, model, ranker = opened.artifact
-    return Engine(community, Learned(opened.record.version, model, ranker))
+    return Engine(community, Learned(opened.record.version, model, ranker), settings.shows_ratings)

@@ -7,6 +7,8 @@ from app.serving.answers import NamedItem
 _PHRASES = {
     "own_ratings": "It fits what you have rated",
     "trust_network": "It is picked by people in your trust network",
+    "recent_actions": "It follows on from what you did lately",
+    "trending": "It is trending",
     "popularity": "It is popular",
     "predicted_rating": "You are likely to rate it well",
     "categories": "It is in categories that you like",

@@ -46,7 +46,7 @@ class LogTailer:
             self.active = read_active(connection)
         opened = open_best_model(database, self._artifacts, held=None)
         self.position = catch_up(database, opened, settings)
-        warm_up(self.position.engine)
+        warm_up()
         self._artifacts.pause_seconds = LOADING_PAUSE_SECONDS
         self._current_at = time.monotonic()
         self.database_is_up = True

@@ -6,14 +6,15 @@ from app.data.snapshot import build_snapshot
 from app.serving.engine import Engine, ListOptions
 
 
-def warm_up(engine: Engine) -> None:
+def warm_up() -> None:
     """Done before the first request, because compiling would stall the event loop for seconds."""
+    engine = Engine(pack_community(build_snapshot(Scale(1.0, 5.0), [[["user"], ["item"], [5]]])))
     engine.recommend(None, ListOptions(explain=True), [])
-    engine.recommend(None, ListOptions(by_predicted_rating=True))
+    engine.recommend(None, ListOptions(order="predicted_rating", candidates=[]))
     engine.predict([""], [""])
-    engine.similar_items("", 1)
+    engine.similar_items("item", 1)
     engine.similar_users("", 1)
 
 
 if __name__ == "__main__":
-    warm_up(Engine(pack_community(build_snapshot(Scale(1.0, 5.0), []))))
+    warm_up()

@@ -92,8 +92,9 @@ def unpin(database: Database) -> None:
         connection.execute(update(models).values(pinned=False))
 
 
-def set_checksum(connection: Connection, version: int, checksum: str) -> None:
-    connection.execute(update(models).where(models.c.version == version).values(checksum=checksum))
+def set_artifact(connection: Connection, version: int, checksum: str, format_: int) -> None:
+    own = update(models).where(models.c.version == version)
+    connection.execute(own.values(checksum=checksum, format=format_))
 
 
 def prune_models(connection: Connection, keep: int) -> None:

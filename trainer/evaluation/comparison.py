@@ -12,14 +12,17 @@ from app.arrays import Flags
 from app.configs.base import ModelConfig
 from app.data.dataset import empty_coo
 from app.errors import InvalidInputError
-from app.recommend import Query, recommend, untrained_ranker
-from trainer.evaluation.metrics import LIST_LENGTH, list_metrics, most_liked, rating_metrics
+from app.recommend import untrained_ranker
+from trainer.evaluation.lists import list_metrics, most_liked, served
+from trainer.evaluation.metrics import rating_metrics
+from trainer.evaluation.replay import ListSplit, held_out_split
 from trainer.evaluation.splits import Holdout
 from trainer.pipeline import train
 from trainer.rating import fit_model
 from trainer.run import Run
 
 Figures = dict[str, Any]
+RANKED_USERS = 5000
 COUNTS = ("count", "users", "cold_users")
 
 
@@ -51,7 +54,7 @@ def compare(
             part = run.part(step / steps, (step + 1) / steps)
             scores[at].append(score(candidate, split, part, order, curves and number == 0))
         if order is not None:
-            baseline.append(list_metrics(*split, most_liked(split.train)))
+            baseline.append(list_metrics(_for_lists(split), most_liked()))
     return {
         "order": order,
         "results": [_summary(*pair) for pair in zip(candidates, scores, strict=True)],
@@ -76,11 +79,15 @@ def score(
     if order != "best":
         del metrics["interval_coverage"]  # only a whole job calibrates the intervals
     if order is not None:
-        query = Query(LIST_LENGTH, by_predicted_rating=order == "predicted_rating")
         metrics |= list_metrics(
-            data, split.test, lambda user: recommend(ranker, model, data.graph, user, query).items
+            _for_lists(Holdout(data, split.test)), served(ranker, model, False, order)
         )
     return {"metrics": metrics, "chosen": chosen, "curve": points}
+
+
+def _for_lists(split: Holdout) -> ListSplit:
+    lists = held_out_split(*split, event_share=0, seed=0)
+    return lists.sampled(np.ones(len(lists.probes.users), np.bool_), RANKED_USERS)
 
 
 def without_unseen_items(split: Holdout, catalogued: Flags) -> Holdout:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from app import recommend as ranking
-from app.artifacts.format import Artifact
+from app.artifacts.format import FORMAT, Artifact
 from app.artifacts.store import ArtifactStore, DamagedArtifactError
 from app.data import community
 from app.data.graph import UNKNOWN
@@ -13,7 +13,7 @@ from app.rating import factors
 from app.store.database import Database
 from app.store.erasures import find_in_log, scrub_log
 from app.store.lease import require_lease
-from app.store.registry import ModelRecord, read_models, set_checksum
+from app.store.registry import ModelRecord, read_models, set_artifact
 
 
 def erase(
@@ -22,12 +22,13 @@ def erase(
     """Leaves the old files for the next sweep, since the registry no longer names them."""
     with database.reading() as connection:
         records, revisions = read_models(connection), find_in_log(connection, due)
-    checksums = {record.version: _rewrite(artifacts, record, due) for record in records}
+    checksums = [_rewrite(artifacts, record, due) for record in records]
     artifacts.drop_copies()
     with database.writing() as connection:
         require_lease(connection, holder)
-        for version, checksum in checksums.items():
-            set_checksum(connection, version, checksum)
+        for record, checksum in zip(records, checksums, strict=True):
+            if checksum != record.checksum:
+                set_artifact(connection, record.version, checksum, FORMAT)
         scrub_log(connection, due, revisions)
     log.info("users_erased", extra={"count": len(due)})
 

@@ -86,7 +86,9 @@ def _train_and_publish(
         trained_at, snapshot = read_state(connection), read_tables(connection)
     with _cluster(settings) as cluster:
         run = Run(threads, cluster, progress.report)
-        trained = train(job.model, config, snapshot.data, run, progress.announce)
+        trained = train(
+            job.model, config, snapshot.data, run, progress.announce, settings.shows_ratings
+        )
 
     progress.announce("Saving")
     refusal = _ask_gate(database, artifacts, snapshot, trained) if job.automatic else None

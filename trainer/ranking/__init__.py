@@ -1,5 +1,1 @@
-"""Learns what users pick up, and how to blend that with what they would like."""
-
-from trainer.ranking.learn import learn_ranker, refit_ranker
-
-__all__ = ["learn_ranker", "refit_ranker"]
+"""Fits the retrieval models, and teaches the reranker on lists that the serving code makes."""

@@ -1,115 +1,130 @@
-"""Lists as the service would build them, with the held-out ratings marked."""
+"""Lists as the service builds them, with what the user went on to do marked."""
 
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import Csr, Flags, Floats, Ints, Longs
-from app.data.graph import RATED, RELATION_COUNT, Graph
+from app.arrays import Flags, Floats, Ints, Longs
+from app.data import graph as relations
+from app.data.dataset import Actions
+from app.data.graph import ACTIONS, KIND_MASK, Graph
+from app.data.live_graph import LiveGraph
+from app.data.patching import COPY_ROW, EDIT
+from app.data.rows import read_entries
 from app.rating.factors import FactorModel
-from app.recommend.lists import SHORTLIST_SIZE, Query, rank
-from app.recommend.ranker import LIKE, Ranker, approval_scale
-from app.recommend.signals import SIGNAL_COUNT
-from trainer.evaluation.splits import Holdout
+from app.recommend import Query, Ranker, Recommender
+from app.recommend.config import CONFIG
+from app.recommend.features.declared import FEATURES
+from trainer.evaluation.replay import ListSplit, as_edits, play
 from trainer.run import Run
 
-# Where everyone has a long history, the blend would never meet a newcomer without these.
-NEWCOMER_SHARE = 0.15
+LIST_WIDTH = 56  # the picks, and a sample of the other candidates
+# Where everyone has a long history, the reranker would never meet a newcomer without these.
+NEWCOMER_SHARE = 0.1
 NEWCOMER_HISTORIES = (0, 1, 1, 2, 3, 5, 8)
-# Filters and deep pages reach far past the usual shortlist; these lists teach the order there.
-RANDOM_ITEMS_SHARE = 0.05
-USERS_PER_TASK = 250
+# Filters and deep pages reach far past the usual candidates; these lists teach the order there.
+RANDOM_ITEMS_SHARE = 0.04
+# What a user picks after the moment in question still says something of what they wanted then.
+LATER_WEIGHT = 0.25
+LATER_FADE = 0.8
+LATER_LIMIT = 12
+STRETCHES = 2
 
 
 class Examples(NamedTuple):
     """Indexed by list and position. Each list holds a pick, and may be padded."""
 
-    signals: Floats
-    picked: Flags  # rated, well or badly
-    liked: Flags
-    present: Flags
+    features: Floats
+    picks: Floats  # how much it counts that the user picked the item, liked or not
+    ratings: Floats  # of the picks, normalised
+    offsets: Floats  # the log of how many candidates each stands for; −∞ for padding
+    weights: Floats  # per list
 
 
-def collect_examples(
-    ranker: Ranker, model: FactorModel, split: Holdout, user_limit: int, run: Run
-) -> Examples:
-    data, test = split
-    origin, slope = approval_scale(ranker, *data.scale)
-    approvals = test._replace(values=(test.values - origin) * slope)
-    picks = approvals.where((test.sources >= 0) & (test.targets >= 0)).by_source(data.user_count)
-    generator = np.random.default_rng(len(test.values))
-    users = generator.permutation(np.flatnonzero(np.diff(picks.starts)))[:user_limit]
-    # What is withdrawn today still shows what people pick.
-    graph = data.graph._replace(listable=np.ones(data.item_count, np.bool_))
-    newcomers = users[: int(NEWCOMER_SHARE * len(users))]
-    lengths = np.diff(data.by_user.starts)
-    newcomers = newcomers[lengths[newcomers] > 2 * max(NEWCOMER_HISTORIES)]
-    kinds = [
-        (graph, users, False),
-        (_with_short_histories(graph, data.by_user, newcomers, generator), newcomers, False),
-        (graph, users[::-1][: int(RANDOM_ITEMS_SHARE * len(users))], True),
-    ]
-    tasks = [
-        (seen, chosen[first : first + USERS_PER_TASK], at_random)
-        for seen, chosen, at_random in kinds
-        for first in range(0, len(chosen), USERS_PER_TASK)
-    ]
-    build = partial(_build_lists, ranker, model, data.by_user, picks)
-    parts = [_no_examples(0), *run.threads.each(build, tasks)]
-    run.report(1.0)
-    return join_examples(parts)
+class Teacher(NamedTuple):
+    ranker: Ranker
+    model: FactorModel | None
+    public_ratings: bool
 
 
-def join_examples(parts: list[Examples]) -> Examples:
-    return Examples(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+def collect_examples(teacher: Teacher, split: ListSplit, run: Run) -> list[Examples]:
+    stretches = np.array_split(np.arange(len(split.probes.users)), STRETCHES)
+    return run.threads.each(partial(_build_lists, teacher, split, run), stretches)
 
 
-def _no_examples(count: int) -> Examples:
-    shape = (count, SHORTLIST_SIZE)
-    return Examples(np.zeros((*shape, SIGNAL_COUNT), np.float32), *np.zeros((3, *shape), np.bool_))
-
-
-def _build_lists(
-    ranker: Ranker, model: FactorModel, rated: Csr, picks: Csr, task: tuple[Graph, Longs, bool]
-) -> Examples:
-    graph, users, at_random = task
-    generator = np.random.default_rng(users[0])
-    examples = _no_examples(len(users))
-    approvals = np.full(len(graph.listable), -np.inf, np.float32)
-    for at, user in enumerate(users.tolist()):
-        wanted, candidates = _columns(picks, user), None
-        if at_random:
-            candidates = generator.integers(len(approvals), size=SHORTLIST_SIZE, dtype=np.int32)
-            candidates[0] = generator.choice(wanted)
-        query = Query(SHORTLIST_SIZE, excluded=_columns(rated, user), candidates=candidates)
-        items, numbers, _ = rank(ranker, model, graph, user, query, oversampling=1)
-        approvals[wanted] = picks.values[picks.starts[user] : picks.starts[user + 1]]
-        examples.signals[at, : len(items)] = numbers[2:].T
-        examples.picked[at, : len(items)] = approvals[items] > -np.inf
-        examples.liked[at, : len(items)] = approvals[items] >= LIKE
-        examples.present[at, : len(items)] = True
-        approvals[wanted] = -np.inf
-    useful = examples.picked.any(axis=1)
-    return Examples._make(column[useful] for column in examples)
-
-
-def _columns(rows: Csr, row: int) -> Ints:
-    return rows.columns[rows.starts[row] : rows.starts[row + 1]]
-
-
-def _with_short_histories(
-    graph: Graph, rated: Csr, users: Longs, generator: np.random.Generator
-) -> Graph:
-    """Patch these users' rows down to a few of their ratings."""
-    room = max(NEWCOMER_HISTORIES)
-    patches = np.zeros((users.max(initial=-1) + 1, RELATION_COUNT, 3), np.int32)
-    entries = np.zeros((len(users), room), np.int64)
-    for at, user in enumerate(users):
-        length, (first, last) = generator.choice(NEWCOMER_HISTORIES), rated.starts[user : user + 2]
-        entries[at, :length] = first + np.sort(generator.choice(last - first, length, False))
-        patches[user, RATED] = at * room, length, room
-    kept = entries.ravel()
-    return graph._replace(
-        patches=patches, patch_columns=rated.columns[kept], patch_values=rated.values[kept]
+def _build_lists(teacher: Teacher, split: ListSplit, run: Run, chosen: Longs) -> Examples:
+    recommender, model = Recommender(teacher.ranker, teacher.public_ratings), teacher.model
+    shape, wanted, probes = (len(chosen), LIST_WIDTH), split.wanted, split.probes
+    examples = Examples(
+        np.zeros((*shape, len(FEATURES)), np.float32),
+        *np.zeros((2, *shape), np.float32),
+        np.full(shape, -np.inf, np.float32),
+        np.zeros(len(chosen), np.float32),
     )
+    random = np.random.default_rng(chosen[:1])
+    picks, ratings = np.zeros((2, split.train.item_count), np.float32)
+    worth = teacher.ranker.site.worth[wanted.stamps & KIND_MASK]
+    later = LATER_WEIGHT * LATER_FADE ** np.arange(LATER_LIMIT)
+    # Visits start far less often than they go on, and matter as much.
+    kind_counts = np.bincount(probes.kinds)
+    weights = np.sqrt(kind_counts.max(initial=0) / np.maximum(kind_counts, 1)).clip(max=4)
+    count = 0
+    for done, (probe, live) in enumerate(play(split, chosen)):
+        user = row = int(probes.users[probe])
+        start, stop = probes.starts[probe], probes.stops[probe]
+        end = min(probes.ends[probe], stop + LATER_LIMIT)
+        query, luck = Query(1), random.random()
+        if luck < NEWCOMER_SHARE:
+            met = read_entries(live.graph, ACTIONS, user)[0].copy()
+            if len(met) > 2 * max(NEWCOMER_HISTORIES):
+                is_dated = split.is_replay
+                row, query = _as_newcomer(live, user, is_dated, random), Query(1, excluded=met)
+        elif luck < NEWCOMER_SHARE + RANDOM_ITEMS_SHARE:
+            offered = random.integers(len(picks), size=CONFIG.candidates, dtype=np.int32)
+            offered[0] = wanted.items[random.integers(start, stop)]
+            query = Query(1, candidates=offered)
+        graph, own = live.graph, wanted.items[start:end]
+        recommender.read(model, graph, row, user)
+        items = recommender.retrieve(graph, row, query)
+        picks[own], ratings[own] = worth[start:end], wanted.values[start:end]
+        if end > stop:
+            picks[own[stop - start :]] *= later[: end - stop]
+        is_pick = picks[items] > 0
+        if pick_count := np.count_nonzero(is_pick):
+            kept, others = _sample(items, is_pick, pick_count, random), len(items) - pick_count
+            held, kept_picks = slice(len(kept)), min(pick_count, LIST_WIDTH // 2)
+            examples.features[count, held] = recommender.describe(model, graph, kept).features
+            examples.picks[count, held], examples.ratings[count, held] = picks[kept], ratings[kept]
+            examples.offsets[count, held] = np.log(max(others, 1) / max(len(kept) - kept_picks, 1))
+            examples.offsets[count, :kept_picks] = np.log(pick_count / kept_picks)
+            examples.weights[count] = weights[probes.kinds[probe]]
+            count += 1
+        picks[own] = 0
+        live.clear_visitor()
+        if done % 1000 == 0:
+            run.report(done / len(chosen))
+    return Examples._make(column[:count] for column in examples)
+
+
+def _sample(items: Ints, is_pick: Flags, pick_count: int, random: np.random.Generator) -> Ints:
+    """The picks first, up to half of the list."""
+    order = (random.random(len(items)) - is_pick).argsort()
+    if pick_count > LIST_WIDTH // 2:
+        order = np.delete(order, slice(LIST_WIDTH // 2, pick_count))
+    return items[order[:LIST_WIDTH]]
+
+
+def _as_newcomer(live: LiveGraph, user: int, is_dated: bool, random: np.random.Generator) -> int:
+    """A visitor's row with the user's edges and just a few of their actions."""
+    graph: Graph = live.graph
+    items, values, stamps = read_entries(graph, ACTIONS, user)
+    length = NEWCOMER_HISTORIES[random.integers(len(NEWCOMER_HISTORIES))]
+    order = np.arange(len(items))[::-1] if is_dated else random.permutation(len(items))
+    actions = Actions(np.full(len(items), live.visitor, np.int32), items, values, stamps)
+    edges = [
+        (COPY_ROW, relation, live.visitor, user, 0, 0)
+        for relation in (relations.TRUSTS, relations.TRUSTED_BY)
+    ]
+    live.edit(np.append(np.array(edges, EDIT), as_edits(actions.where(order[:length]), graph)))
+    return live.visitor

@@ -106,10 +106,10 @@ def _options(
 ) -> ListOptions:
     return ListOptions(
         n=query.n,
-        category=query.category,
+        categories=query.category,
         exclude=exclude,
         candidates=candidates,
-        by_predicted_rating=query.order == "predicted_rating",
+        order=query.order,
         novelty=query.novelty,
         explain=query.explain,
         name_users=service.settings.explain_names_users,

@@ -1,0 +1,42 @@
+"""Rules that stand outside the learned score, and the final order."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.arrays import Floats, Ints
+from app.jit.borrowing import borrowed, whole
+from app.jit.pinning import pinned
+from app.recommend.config import CONFIG
+from app.recommend.features.declared import Features
+from app.recommend.tally import Heap, best_first, offer
+
+
+@pinned
+def apply_rules(
+    rows: Sequence[Features], has_ratings: bool, novelty: float, scores: Floats
+) -> None:
+    for at in range(len(rows)):
+        row = rows[at]
+        inexperience = np.exp(np.float32(-2) * row.history_length)
+        shortfall = max(CONFIG.disliked_below - row.predicted_rating, 0.0) * has_ratings
+        scores[at] += (
+            (CONFIG.trust_bonus + CONFIG.newcomer_trust_bonus * inexperience) * row.trustees_share
+            - CONFIG.dislike_penalty * shortfall
+            - CONFIG.novelty_penalty * novelty * row.popularity
+        )
+
+
+@pinned
+def order_page(items: Ints, scores: Floats, page: Heap) -> int:
+    """Fills the page with the positions of the best items. Of equal scores, lower rows lead."""
+    page, held = borrowed(page), whole(0)
+    for at in range(len(items)):
+        held = offer(page, held, len(page.rows), scores[at], whole(items[at]))
+    best_first(page, held)
+    for place in range(held):
+        at = 0
+        while items[at] != page.rows[place]:
+            at += 1
+        page.rows[place] = at
+    return held

@@ -1,0 +1,219 @@
+"""The people around a user in the live graph, and their votes for items. Each walk has a budget.
+
+A neighbourhood's strongest private vote counts for no more than all its other votes together, so
+one person's actions never show through by themselves.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from app.arrays import Floats
+from app.data.graph import (
+    ACTIONS,
+    ACTORS,
+    BLOCKED_BY,
+    BLOCKS,
+    KIND_BITS,
+    KIND_MASK,
+    RATING,
+    TRUSTED_BY,
+    TRUSTS,
+    Graph,
+    degree,
+    entries,
+    seek,
+)
+from app.data.trends import ESTABLISHED_FROM, WINDOWS
+from app.jit.borrowing import borrowed, small_step, step, whole
+from app.jit.lanes import LANES, add, load, maximum, multiply, repeat, store
+from app.jit.pinning import pinned
+from app.recommend.config import CONFIG
+from app.recommend.context import FAST, Context, interest, is_blocked, is_established
+from app.recommend.ranker import Site
+from app.recommend.tally import Heap, Tally, best_first, enter, find_units, offer, reset
+
+# The neighbourhoods, as lanes of people's ties and of items' votes
+CO_ACTORS = 0  # people with rare items in common
+TRUSTEES = 1
+FOLLOWERS = 2
+CLOSE_FRIENDS = 3  # both, weighted by what they have in common with the user
+FRIENDS_OF_FRIENDS = 4
+TRUSTEES_LATELY = 5
+WENT_ON_TO = 6  # what the latest people to meet the user's last items did next
+WERE_AROUND = 7  # and what they did just before or after
+_HAS_VOTED, _WAS_ASKED = WENT_ON_TO, WERE_AROUND  # among ties, these two lanes are flags
+
+LATEST_SOURCES = 3
+REACH = 4  # actions before and after
+FEWEST_VOTES = 6  # read from each friend, once the budget is spent
+LATELY = (WINDOWS.index(2048), WINDOWS.index(8192), WINDOWS.index(32768))
+_ASKED = LATEST_SOURCES * CONFIG.latest_actors
+PEOPLE_CAPACITY = CONFIG.walk_steps + 2 * (CONFIG.friend_steps + CONFIG.friend_limit) + _ASKED
+VOTE_CAPACITY = (
+    CONFIG.walk_steps
+    + 2 * CONFIG.vote_steps
+    + 3 * (CONFIG.votes_per_voter + CONFIG.voters * FEWEST_VOTES)
+    + 2 * REACH * _ASKED
+)
+
+
+class Neighbours(NamedTuple):
+    ties: Tally  # per person
+    votes: Tally  # per item: the sums, then the strongest private vote
+    units: Floats  # for the sums; then room to work in
+    heap: Heap
+
+
+@pinned
+def ask_neighbours(
+    graph: Graph, site: Site, contexts: Sequence[Context], neighbours: Neighbours
+) -> None:
+    graph, site, neighbours = borrowed((graph, site, neighbours))
+    _find_people(graph, site, contexts[0], neighbours)
+    reset(neighbours.votes)
+    _count_votes(graph, site, contexts[0], neighbours)
+    _ask_latest_actors(graph, contexts[0], neighbours)
+    _settle_votes(contexts[0], neighbours)
+
+
+@step
+def _find_people(graph: Graph, site: Site, context: Context, neighbours: Neighbours) -> None:
+    ties, heap, used = neighbours.ties, neighbours.heap, whole(0)
+    reset(ties)
+    for at in range(context.friend_count):
+        slot, used = enter(ties, used, context.friends[at])
+        lane = TRUSTEES if at < context.trustee_count else FOLLOWERS
+        ties.sums[slot, lane] = context.friend_weights[at]
+
+    for relation in (ACTORS, TRUSTS, TRUSTED_BY):
+        by_action, held = relation == ACTORS, whole(0)
+        sources = (
+            context.items[: context.length]
+            if by_action
+            else context.friends[: context.friend_count]
+        )
+        # Short rows first: sharing a rare item or a choosy friend says the most.
+        for at in range(len(sources)):
+            length = degree(graph, relation, whole(sources[at]))
+            weight = context.interests[at] if by_action else context.friend_weights[at]
+            if weight > 0 and length > by_action:
+                held = offer(
+                    heap, held, len(heap.rows), weight / np.sqrt(np.float32(length + 5)), at
+                )
+        best_first(heap, held)
+        steps = site.walk_steps if by_action else CONFIG.friend_steps
+        lane = CO_ACTORS if by_action else FRIENDS_OF_FRIENDS
+        for place in range(held):
+            people, values, _ = entries(graph, relation, whole(sources[heap.rows[place]]))
+            count = min(len(people), steps)
+            steps -= count
+            for entry in range(len(people) - count, len(people)):
+                slot, used = enter(ties, used, people[entry])
+                strength = interest(values[entry]) if by_action else values[entry]
+                ties.sums[np.uint32(slot), lane] += heap.scores[place] * strength
+    ties.rows[0] = used
+
+    for slot in range(1, used + 1):
+        own, length = ties.sums[slot], degree(graph, ACTIONS, whole(ties.rows[slot]))
+        # Someone who acts on everything says little by acting on this.
+        focus = np.float32(1) / np.sqrt(np.float32(length + 10))
+        own[CLOSE_FRIENDS] = (own[TRUSTEES] + own[FOLLOWERS]) * focus * (1 + 3 * own[CO_ACTORS])
+        own[CO_ACTORS] *= focus * (length >= ESTABLISHED_FROM)
+        own[FRIENDS_OF_FRIENDS] *= focus * (length >= ESTABLISHED_FROM)
+    if context.identity >= 0:
+        store(ties.sums, ties.slots[context.identity] * LANES, repeat(0.0))
+    for relation in (BLOCKS, BLOCKED_BY):
+        for person in entries(graph, relation, context.user)[0]:
+            store(ties.sums, ties.slots[person] * LANES, repeat(0.0))
+
+
+@step
+def _count_votes(graph: Graph, site: Site, context: Context, neighbours: Neighbours) -> None:
+    ties, heap, weights = neighbours.ties, neighbours.heap, neighbours.units[1]
+    for circle in (CLOSE_FRIENDS, CO_ACTORS, FRIENDS_OF_FRIENDS):
+        held = whole(0)
+        for slot in range(
+            1, ties.rows[0] + 1 if circle == CO_ACTORS or context.friend_count else 0
+        ):
+            if ties.sums[slot, circle] > 0:
+                held = offer(heap, held, len(heap.rows), ties.sums[slot, circle], slot)
+        best_first(heap, held)
+        steps = site.walk_steps if circle == CO_ACTORS else CONFIG.vote_steps
+        for slot in heap.rows[:held]:
+            own = ties.sums[slot]
+            if own[_HAS_VOTED] or (steps <= 0 and circle != CLOSE_FRIENDS):
+                continue
+            store(weights, 0, load(own, 0))
+            own[_HAS_VOTED] = 1
+            items, values, stamps = entries(graph, ACTIONS, whole(ties.rows[slot]))
+            count = min(len(items), CONFIG.votes_per_voter if steps > 0 else FEWEST_VOTES)
+            steps -= count
+            entry = len(items) - 1
+            for age in range(len(LATELY) + 1):  # from the newest, a stretch of time at a time
+                since = max(graph.trend_edges[LATELY[age % len(LATELY)]], site.undated_until)
+                is_last = age == len(LATELY) or own[TRUSTEES] == 0
+                weights[TRUSTEES_LATELY] = 0 if is_last else own[TRUSTEES] * 0.4**age
+                strengths = load(weights, 0)
+                while entry >= len(items) - count and (
+                    is_last or stamps[entry] >> KIND_BITS > since
+                ):
+                    kind = stamps[entry] & KIND_MASK
+                    vote = multiply(strengths, repeat(interest(values[entry]) * site.worth[kind]))
+                    _cast(
+                        neighbours.votes,
+                        items[entry],
+                        vote,
+                        context.public_ratings and kind == RATING,
+                    )
+                    entry -= 1
+
+
+@step
+def _ask_latest_actors(graph: Graph, context: Context, neighbours: Neighbours) -> None:
+    """No training is needed, so this also knows what follows an item that is newer than it."""
+    ties, weights = neighbours.ties, neighbours.units[1]
+    store(weights, 0, repeat(0.0))
+    for at in range(min(context.recent_length, LATEST_SOURCES)):
+        source = whole(context.items[at])
+        people, _, moments = entries(graph, ACTORS, source)
+        share = context.interests[at] * np.sqrt(context.recency[FAST, at])
+        for actor in range(max(len(people) - (CONFIG.latest_actors >> min(at, 1)), 0), len(people)):
+            person = whole(people[actor])
+            if person == context.identity or not is_established(graph, person):
+                continue
+            slot, ties.rows[0] = enter(ties, whole(ties.rows[0]), people[actor])
+            if ties.sums[slot, _WAS_ASKED] or is_blocked(graph, context.user, person):
+                continue
+            ties.sums[slot, _WAS_ASKED] = 1
+            items, values, stamps = entries(graph, ACTIONS, person)
+            middle = seek(items, stamps, ACTIONS, source, moments[actor])[0]
+            for entry in range(max(middle - REACH, 0), min(middle + REACH + 1, len(items))):
+                strength = share * interest(values[entry]) * (entry != middle)
+                weights[WENT_ON_TO] = strength / (entry - middle) if entry > middle else 0.0
+                weights[WERE_AROUND] = strength
+                is_public = context.public_ratings and stamps[entry] & KIND_MASK == RATING
+                _cast(neighbours.votes, items[entry], load(weights, 0), is_public)
+
+
+@small_step
+def _cast(votes: Tally, item: int, vote: Floats, is_public: bool) -> None:
+    slot, votes.rows[0] = enter(votes, whole(votes.rows[0]), item)
+    offset = 2 * LANES * slot
+    store(votes.sums, offset, add(vote, load(votes.sums, offset)))
+    if not is_public:
+        store(votes.sums, offset + LANES, maximum(vote, load(votes.sums, offset + LANES)))
+
+
+@step
+def _settle_votes(context: Context, neighbours: Neighbours) -> None:
+    votes, minus = neighbours.votes, repeat(-1.0)
+    for slot in range(1, votes.rows[0] + 1):
+        sums = load(votes.sums, 2 * LANES * slot)
+        others = add(sums, multiply(minus, load(votes.sums, 2 * LANES * slot + LANES)))
+        least = maximum(multiply(minus, sums), multiply(repeat(-2.0), others))
+        store(votes.sums, 2 * LANES * slot, multiply(minus, least))
+    for at in range(context.length):
+        store(votes.sums, 2 * LANES * votes.slots[context.items[at]], repeat(0.0))
+    find_units(votes, whole(0), 1e-6, neighbours.units[0])

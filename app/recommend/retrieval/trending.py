@@ -1,0 +1,54 @@
+"""The items that are rising now, at any speed. They are the same for every user."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+
+from app.arrays import Floats, Ints
+from app.data.graph import RECENT, VERSION, Graph, entries
+from app.data.trends import ALL_TIME, WINDOWS, likes_in
+from app.jit.borrowing import borrowed, small_step, step, whole
+from app.jit.pinning import pinned
+from app.recommend.config import CONFIG
+from app.recommend.tally import Heap, Tally, best_first, enter, offer, reset
+
+# Between a window's count, which favours the slowest, and its share, which favours the fastest.
+_WEIGHTS = tuple(size**-0.65 for size in WINDOWS)
+
+
+class Leaders:
+    version: int  # one more than that of the graph they were found in
+    count: int
+    items: Annotated[Ints, CONFIG.leaders]
+    scores: Annotated[Floats, CONFIG.leaders]
+
+
+@small_step
+def trending_score(graph: Graph, item: int) -> np.float32:
+    """A window's first like may be chance, so it counts for little."""
+    score = np.float32(1e-6) * likes_in(graph, item, ALL_TIME)
+    for window in range(ALL_TIME):
+        likes = likes_in(graph, item, window)
+        score += np.float32(_WEIGHTS[window]) * max(likes - np.float32(0.8), np.float32(0))
+    return score
+
+
+@pinned
+def find_leaders(graph: Graph, popular: Ints, seen: Tally, into: Sequence[Leaders]) -> None:
+    _find(borrowed(graph), borrowed(popular), borrowed(seen), into[0])
+
+
+@step
+def _find(graph: Graph, popular: Ints, seen: Tally, leaders: Leaders) -> None:
+    reset(seen)
+    latest, used, held = entries(graph, RECENT, whole(0))[0], whole(0), whole(0)
+    for items in (popular[: CONFIG.leaders], latest[max(len(latest) - CONFIG.leader_actions, 0) :]):
+        for item in items:
+            used = enter(seen, used, item)[1]
+    seen.rows[0] = used
+    heap = Heap(leaders.scores[:], leaders.items[:])
+    for item in seen.rows[1 : used + 1]:
+        held = offer(heap, held, len(heap.rows), trending_score(graph, whole(item)), whole(item))
+    best_first(heap, held)
+    leaders.count, leaders.version = held, graph.ledger[VERSION] + 1

@@ -1,0 +1,100 @@
+"""Implicit factors: a weighted factorisation of what users met and whom they know."""
+
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from app.arrays import Csr, Floats, Ints
+from app.data.dataset import Dataset
+from app.data.trends import ESTABLISHED_FROM
+from app.jit.compiled import kernel
+from app.recommend.config import CONFIG
+from app.recommend.ranker import Factors
+from app.recommend.retrieval.factors import RANK, solve_factors
+from app.recommend.retrieval.index import index_factors
+from trainer.ranking.training_set import TrainingSet
+from trainer.run import Run
+from trainer.workers import Block
+
+EPOCHS = 8
+CONFIDENCE_PER_ROOT = 0.6  # of the number of cells for each action
+MOST_CONFIDENCE = 80
+NOISE_PENALTY = 0.55
+FEWEST_FRIENDS = 3  # a person's vector is made of their friends' tastes, and must hide each one
+
+
+def fit_factors(training: TrainingSet, data: Dataset, run: Run) -> Factors:
+    interests = sparse.csr_array(
+        (training.interests, (training.users, training.columns)),
+        shape=(data.user_count, len(training.items)),
+    )
+    people, friendships = _friendships(data, training)
+    # The emptier the matrix, the less an absent action says.
+    cells = np.count_nonzero(np.diff(interests.indptr)) * len(training.items)
+    confidence = min(CONFIDENCE_PER_ROOT * np.sqrt(cells / max(interests.nnz, 1)), MOST_CONFIDENCE)
+    both = sparse.csr_array(sparse.hstack([interests, friendships], format="csr"))
+    vectors = _alternate(both[np.diff(both.indptr) > 0], float(confidence), run)
+    activity = interests.T @ np.log1p(training.history_lengths) / (interests.sum(axis=0) + 1e-3)
+    counts = data.user_count, data.item_count
+    return index_factors(
+        training.items, vectors, activity.astype(np.float32), people, confidence, counts
+    )
+
+
+def _friendships(data: Dataset, training: TrainingSet) -> tuple[Ints, sparse.csr_array]:
+    """The people whom several established users know, and [user, person] how closely."""
+    is_established = training.history_lengths >= ESTABLISHED_FROM
+    trusters, trustees, weights = data.trust.where(is_established[data.trust.sources])
+    trust = sparse.csr_array((weights, (trusters, trustees)), shape=(data.user_count,) * 2)
+    closeness = sparse.csr_array(np.float32(CONFIG.friend_weight) * (trust + trust.T))
+    people = np.flatnonzero(np.diff(closeness.indptr) >= FEWEST_FRIENDS)
+    return people.astype(np.int32), closeness[:, people]
+
+
+def _alternate(matrix: sparse.csr_array, confidence: float, run: Run) -> Floats:
+    """One vector a column, in the basis that `solve_factors` expects, strongest direction first."""
+    if not matrix.nnz:
+        return np.zeros((matrix.shape[1], RANK), np.float32)
+    # A random matrix with these sums has singular values up to `noise`; the penalty follows it.
+    noise = sum(np.sqrt(matrix.sum() / length) for length in matrix.shape)
+    penalty = NOISE_PENALTY * (1 + confidence) * float(noise) + 1e-6
+    by_user, by_column = run.shard(_rows(matrix)), run.shard(_rows(matrix.T.tocsr()))
+    start = np.random.default_rng(0).standard_normal((matrix.shape[0], RANK), np.float32)
+    vectors, shrink = start / np.float32(np.sqrt(len(start))), np.ones(RANK, np.float32)
+    sides = [by_column, *[by_user, by_column] * (EPOCHS - 1)]
+    for done, side in enumerate(sides, 1):
+        solved = side.map(_solve_block, shared=(vectors, confidence))
+        gram = np.sum([gram for _, gram in solved], axis=0, dtype=np.float64)
+        strengths, directions = np.linalg.eigh(gram * np.outer(shrink, shrink))
+        strengths, directions = strengths[::-1].clip(0), directions[:, ::-1]
+        # Undo the other side's basis, then move to the one where Gram + penalty is the identity.
+        basis = shrink[:, None] * directions / np.sqrt(strengths + penalty)
+        shrink = 1 / np.sqrt(strengths + penalty)
+        rotate = partial(_rotate, basis.astype(np.float32))
+        vectors = np.concatenate(run.threads.each(rotate, [block for block, _ in solved]))
+        run.report(done / len(sides))
+    return vectors
+
+
+def _rows(matrix: sparse.csr_array) -> Csr:
+    return Csr(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
+
+
+def _rotate(basis: Floats, vectors: Floats) -> Floats:
+    return vectors @ basis
+
+
+def _solve_block(block: Block, others: Floats, confidence: float) -> tuple[Floats, Floats]:
+    solved = np.empty((len(block.rows.starts) - 1, RANK), np.float32)
+    _solve_rows(block.rows, others, confidence, solved, np.empty(3 * RANK, np.float32))
+    return solved, solved.T @ solved
+
+
+@kernel
+def _solve_rows(
+    rows: Csr, others: Floats, confidence: float, solved: Floats, spare: Floats
+) -> None:
+    for at in range(len(solved)):
+        held = slice(rows.starts[at], rows.starts[at + 1])
+        solve_factors(others, rows.columns[held], rows.values[held], confidence, solved[at], spare)
