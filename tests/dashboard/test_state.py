@@ -12,7 +12,7 @@ from app.settings import Settings
 from app.store.jobs import queue_job
 from tests.dashboard.browsing import card, expect_loaded, expect_status, figure, go, press
 from tests.dashboard.community import RATINGS, fill
-from tests.dashboard.proxy import behind_a_prefix
+from tests.support.proxy import behind_a_prefix
 from tests.support.service import Server, Site
 from tests.support.trainer import Trainer
 
@@ -20,7 +20,7 @@ OPTIONS = ("--workers", 2, "--no-trainer")
 # Shortens the pauses between polls, which would be most of the test's time.
 IMPATIENT = """{
     const wait = setTimeout;
-    setTimeout = (call, ms, ...rest) => wait(call, ms >= 1000 && ms <= 2000 ? 300 : ms, ...rest);
+    setTimeout = (call, ms, ...rest) => wait(call, ms >= 1000 && ms <= 2000 ? 500 : ms, ...rest);
 }"""
 
 
