@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from app.api.meters import exposition
-from app.api.routes.health import ready
+from app.api.routes.health import check_readiness
 from app.serving.loader import open_best_model
 from app.serving.tailer import LogTailer
 from app.settings import Settings
@@ -48,7 +48,7 @@ def test_a_worker_without_the_active_model_says_so_until_it_is_repaired(trainer)
 
     def health():
         asyncio.run(tailer.settle())
-        answer = asyncio.run(ready(request))
+        answer = asyncio.run(check_readiness(request))
         alarm = b"tastemaker_model_unusable 1.0" in exposition(service)
         return answer["status"], answer["model_version"], answer["active_version"], alarm
 
