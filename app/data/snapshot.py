@@ -129,7 +129,7 @@ def _number(
     for columns in chunks:
         firsts.append(sources.provisional(columns[0]))
         seconds.append(targets.provisional(columns[1]))
-        given = columns[2] if len(columns) > 2 else np.ones(len(columns[0]))
+        given: Any = columns[2] if len(columns) > 2 else np.ones(len(columns[0]))
         values.append(np.asarray(types.provisional(given) if types else given, np.float32))
         times.extend(np.asarray(column, np.int64) for column in columns[3:])
     links = Coo(np.concatenate(firsts), np.concatenate(seconds), np.concatenate(values))

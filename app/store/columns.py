@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Table, literal_column, select, text, tuple_
+from sqlalchemy import Connection, Select, Table, literal_column, select, text, tuple_
 
 from app.data.factorize import SEPARATOR, Factorized, factorize
 from app.store.database import on_postgres
@@ -62,7 +62,7 @@ def _from_sqlite(connection: Connection, table: Table) -> Iterator[Chunk]:
         "AS BLOB)"
         for column, kind in zip(table.columns, kinds, strict=True)
     ]
-    query = select(*map(literal_column, joins)).select_from(table)
+    query: Select[*tuple[Any, ...]] = select(*map(literal_column, joins)).select_from(table)
     key, keys = tuple_(*table.primary_key), select(*table.primary_key).order_by(*table.primary_key)
     first = connection.execute(keys.limit(1)).first()
     while first is not None:

@@ -38,10 +38,14 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Values]) -> None
         connection.exec_driver_sql(_upsert_sql(table, False), list(rows))
 
 
-def insert_missing(connection: Connection, table: Table, rows: Sequence[Key]) -> set[Key]:
-    """For a table that is all key. Returns the rows that were not there."""
+def insert_missing(connection: Connection, table: Table, rows: Sequence[Key]) -> Sequence[Key]:
+    """For a table that is all key. Returns the rows that were not there, in their order."""
     statement = _insert_sql(table, on_postgres(connection))
-    return set(map(tuple, connection.exec_driver_sql(statement, (to_json(rows).decode(),)).all()))
+    found = connection.exec_driver_sql(statement, (to_json(rows).decode(),)).all()
+    if len(found) == len(rows):
+        return rows
+    added = set(map(tuple, found))
+    return [row for row in dict.fromkeys(rows) if row in added]
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -110,7 +110,7 @@ def _upsert(
     if tombstones.any_standing(connection, now):
         taken = tombstones.drop_retries(connection, record, taken, now)
     accepted = iter(_merge(connection, record, [row for rows in taken for row in rows], now, made))
-    counts = [sum(next(accepted) for _ in rows) for rows in taken]
+    counts = [sum(islice(accepted, len(rows))) for rows in taken]
     return [
         refusal or Tally(count, len(rows) - count)
         for rows, refusal, count in zip(batches, refusals, counts, strict=True)
@@ -140,8 +140,7 @@ def _merge(
     """Stores the rows by the record's merge rule. Returns which of them were not outdated."""
     table, keys = table_of(record), record.keys_of(rows, now)
     if not record.values:  # nothing to merge, so nothing to read first
-        added = keyed.insert_missing(connection, table, keys)
-        made += (record.change(key, ()) for key in dict.fromkeys(keys) if key in added)
+        made += (record.change(key, ()) for key in keyed.insert_missing(connection, table, keys))
         return [True] * len(rows)
     stored = keyed.fetch(connection, table, set(keys))
     changed: dict[Key, Values] = {}

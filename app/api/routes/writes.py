@@ -45,7 +45,7 @@ def batch_of(record: Record) -> Any:
 def _add_post_route(record: Record) -> None:
     body: Any = Annotated[batch_of(record), Body(examples=[record.example, [record.example]])]
 
-    async def add(request: Request, rows: body) -> Receipt:  # type: ignore[valid-type]
+    async def add(request: Request, rows: body) -> Receipt:
         return await store(service_of(request), Upsert(record, rows))
 
     description = f"{record.summary} Takes one or an array, whole or not at all."
