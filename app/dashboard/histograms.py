@@ -1,9 +1,9 @@
 """Histograms whose counts can be added and subtracted as the data changes."""
 
 from itertools import pairwise
+from typing import TypedDict
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from app.arrays import Floats, Ints, Longs, Scale
 

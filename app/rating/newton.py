@@ -5,13 +5,15 @@ import numpy as np
 from app.arrays import Floats, Ints
 from app.jit.borrowing import spliced
 from app.jit.compiled import inner
+from app.jit.lanes import LANES
 from app.rating.factors import FactorModel
 from app.rating.levels import score_bounds, truncated_moments
-from app.rating.linalg import cholesky, solve_lower, solve_upper
+from app.rating.linalg import START, clear, solve_system
 
 MOST_STEPS = 10
 SETTLED = 0.05  # a step's squared length, in posterior standard deviations
 SMALLEST_SCALE = 0.2
+SMALLEST_PIVOT = 1e-4  # of its diagonal entry
 
 # What is kept of each observation, in the rows of a table that follow its design.
 OFFSET, PARTNER_SCALE, SHARPNESS, ACTIVATION, SLOPE, CURVATURE, WEIGHTED, ROW_COUNT = range(8)
@@ -34,9 +36,12 @@ def refine(
     unknowns = size + is_ordinal  # the scale is one more
     design = np.empty((unknowns, count), np.float32)
     table = np.empty((ROW_COUNT, count), np.float32)
-    precision = np.empty((unknowns, unknowns), np.float32)
+    # Laid out as in `linalg.py`: unknown k has line k + 1, which starts with its gradient.
+    width = (unknowns + LANES) // LANES * LANES
+    system = np.empty((unknowns + 1) * width, np.float32)
     mean, shift = np.empty(size, np.float32), np.empty(size, np.float32)
-    step = np.empty(unknowns, np.float32)
+    step, no_noise = np.empty(width, np.float32), np.empty(width, np.float32)
+    clear(no_noise, START, width)
     _gather(model, is_user, observed, rated, shift, design, table)
     for k in range(size):
         mean[k] = vector[k]
@@ -51,31 +56,28 @@ def refine(
             coefficient = vector[k]
             for entry in range(count):
                 table[ACTIVATION, entry] += coefficient * design[k, entry]
-        for i in range(unknowns):
-            step[i] = 0
-            for k in range(unknowns):
-                precision[i, k] = side.prior_precision[i, k] if max(i, k) < size else 0
+        clear(system, START, len(system))
         for i in range(size):
-            precision[i, i] += side.precision_per_rating[i] * rated
+            line = (i + 1) * width
             for k in range(size):
-                step[i] += precision[i, k] * (mean[k] - vector[k])
+                precision = side.prior_precision[i, k]
+                if k == i:
+                    precision += side.precision_per_rating[i] * np.float32(rated)
+                system[line + k + 1] = precision
+                system[line] += precision * (mean[k] - vector[k])
         if is_ordinal:
             scale, held = vector[size], side.ordinal.scale_concentration
             spent = held + _weigh_levels(model, targets, scale, design, table)
-            step[size] = spent / scale - held * scale
-            precision[size, size] = spent / (scale * scale) + held
+            system[unknowns * width] = spent / scale - held * scale
+            system[unknowns * width + unknowns] = spent / (scale * scale) + held
         else:
             _weigh_values(model, targets, rated, table)
-        _add_observations(design, table, precision, step)
+        _add_observations(design, table, system, width)
 
-        cholesky(precision)
-        solve_lower(precision, step)
-        length = np.float32(0)
+        solve_system(system, unknowns + 1, width, SMALLEST_PIVOT, no_noise, step)
+        length = -system[0]
         for k in range(unknowns):
-            length += step[k] * step[k]
-        solve_upper(precision, step)
-        for k in range(unknowns):
-            vector[k] += step[k]
+            vector[k] += step[k + 1]
         if is_ordinal:
             vector[size] = max(vector[size], SMALLEST_SCALE)
         if length < SETTLED * is_ordinal or not (is_ordinal or model.logistic):
@@ -160,15 +162,15 @@ def _weigh_levels(
 
 
 @inner
-def _add_observations(design: Floats, table: Floats, precision: Floats, gradient: Floats) -> None:
+def _add_observations(design: Floats, table: Floats, system: Floats, width: int) -> None:
     for i in range(len(design)):
         total = np.float32(0)
         for entry in range(design.shape[1]):
             total += table[SLOPE, entry] * design[i, entry]
             table[WEIGHTED, entry] = table[CURVATURE, entry] * design[i, entry]
-        gradient[i] += total
+        system[(i + 1) * width] += total
         for k in range(i + 1):
             total = np.float32(0)
             for entry in range(design.shape[1]):
                 total += table[WEIGHTED, entry] * design[k, entry]
-            precision[i, k] += total
+            system[(i + 1) * width + k + 1] += total

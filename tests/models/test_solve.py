@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from app.arrays import Csr
-from app.rating.linalg import cholesky
+from app.jit.compiled import kernel
+from app.rating.linalg import solve_system
+from app.rating.newton import SMALLEST_PIVOT
 from trainer.rating.classic.kernels.solve import solve_rows
 from trainer.workers import Threads
 
@@ -84,9 +86,14 @@ def test_draws_follow_the_conditional(count):
     np.testing.assert_allclose(drawn.squared_errors, error_of(drawn.vectors), rtol=1e-3, atol=2e-3)
 
 
-def test_cholesky_survives_a_prior_that_rounding_swallows():
-    design = np.random.default_rng(0).standard_normal((3, 32), np.float32)
-    matrix = 100 * design.T @ design + 1e-6 * np.eye(32, dtype=np.float32)
-    factor = matrix.copy()
-    cholesky(factor)
-    np.testing.assert_allclose(np.tril(factor) @ np.tril(factor).T, matrix, atol=0.5)
+@kernel
+def solve(system, order, width, noise, answer):
+    solve_system(system, order, width, SMALLEST_PIVOT, noise, answer)
+
+
+def test_a_solve_survives_a_prior_that_rounding_swallows():
+    rows = np.random.default_rng(0).standard_normal((3, 32), np.float32)  # [target, design]
+    system = 100 * rows.T @ rows + 1e-6 * np.eye(32, dtype=np.float32)
+    noise, answer = np.zeros((2, 32), np.float32)
+    solve(system.ravel(), 32, 32, noise, answer)
+    np.testing.assert_allclose(rows[:, 1:] @ answer[1:], rows[:, 0], atol=0.01)

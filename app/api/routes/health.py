@@ -1,11 +1,10 @@
 """Health and metrics."""
 
-from typing import Literal
+from typing import Literal, TypedDict
 
 from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
-from typing_extensions import TypedDict
 
 from app.api.access import SCRAPER, keyed_router
 from app.api.meters import exposition

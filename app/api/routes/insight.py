@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 from fastapi import Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from app.api.access import ADMIN, keyed_router
 from app.api.problems import documented

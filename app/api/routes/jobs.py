@@ -1,11 +1,11 @@
 """Training jobs."""
 
 from datetime import datetime
+from typing import TypedDict
 
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field, JsonValue
-from typing_extensions import TypedDict
 
 from app.api.access import ADMIN, keyed_router
 from app.api.problems import documented

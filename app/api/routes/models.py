@@ -1,12 +1,11 @@
 """Model versions, and choosing the one that serves."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, TypedDict
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
-from typing_extensions import TypedDict
 
 from app.api.access import ADMIN, keyed_router
 from app.api.problems import documented

@@ -2,10 +2,9 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from fastapi import Query, Request, Response
-from typing_extensions import TypedDict
 
 from app.api.access import SITE, keyed_router
 from app.api.responses import as_json

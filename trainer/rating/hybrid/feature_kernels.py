@@ -17,7 +17,7 @@ from app.jit.lanes import (
     repeat,
     store,
 )
-from trainer.rating.dense import START
+from app.rating.linalg import START
 from trainer.rating.normals import fill_normal
 
 

@@ -23,8 +23,8 @@ from app.jit.lanes import (
     store,
 )
 from app.rating.levels import LOWER, UPPER, normal_cdf
+from app.rating.linalg import START, UNROLL, add_gram, clear, dot
 from app.rating.newton import SMALLEST_SCALE
-from trainer.rating.dense import START, UNROLL, add_gram, clear, dot
 from trainer.rating.normals import QUANTILES, fill_normal
 from trainer.workers import Block
 

@@ -5,7 +5,7 @@ import numpy as np
 from app.arrays import Floats, Ints, Longs
 from app.jit.compiled import kernel
 from app.jit.lanes import LANES, load, multiply_add, repeat, store
-from trainer.rating.dense import START
+from app.rating.linalg import START
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 from app.arrays import Floats, Ints, Longs
 from app.jit.compiled import kernel
 from app.jit.lanes import LANES, load, multiply, multiply_add, repeat, store
-from trainer.rating.dense import dot
+from app.rating.linalg import dot
 from trainer.workers import Block, Shards
 
 

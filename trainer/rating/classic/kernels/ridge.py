@@ -1,4 +1,4 @@
-"""The compiled loop behind `solve.py`. Vectors and systems are laid out as in `dense.py`."""
+"""The compiled loop behind `solve.py`. Vectors and systems are laid out as in `linalg.py`."""
 
 from typing import NamedTuple
 
@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from app.arrays import Csr, Floats
 from app.jit.compiled import inner, kernel
 from app.jit.lanes import LANES, inverse_root, load, multiply, multiply_add, repeat, store
-from trainer.rating.dense import START, UNROLL, add_gram, clear, dot, solve_system
+from app.rating.linalg import START, UNROLL, add_gram, clear, dot, solve_system
 from trainer.rating.normals import fill_normal
 
 GATHERED_FLOATS = 4096  # partners are copied side by side, as many as stay in the nearest cache
+SMALLEST_PIVOT = 1e-6  # of its diagonal entry: below that, it is only rounding
 
 
 class _Scratch(NamedTuple):
@@ -101,7 +102,7 @@ def _solve_long(
         system[k * width + k] += precision
         system[k * width] += precision * mean
         system[0] += precision * mean * mean
-    solve_system(system, order, width, noise, answer)
+    solve_system(system, order, width, SMALLEST_PIVOT, noise, answer)
     # The form's value at the answer, less the prior's part of it, is the squared error.
     error: np.float32 = system[0]
     for k in range(1, order):
@@ -134,7 +135,7 @@ def _solve_short(
         for other in range(index + 1):
             system[np.uint64(line + other + 1)] = dot(gathered, at, gathered, other * width, width)
         system[line + index + 1] += np.float32(1)
-    solve_system(system, count + 1, width, no_noise, answer)
+    solve_system(system, count + 1, width, SMALLEST_PIVOT, no_noise, answer)
     error = np.float32(0)
     for index in range(count):
         coefficient = answer[index + 1]

@@ -7,7 +7,7 @@ import numpy as np
 from app.arrays import Floats, Ints
 from app.jit.compiled import inner, kernel
 from app.jit.lanes import LANES, add, load, multiply, multiply_add, repeat, store
-from trainer.rating.dense import dot
+from app.rating.linalg import dot
 
 
 class Moving(NamedTuple):
