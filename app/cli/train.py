@@ -1,8 +1,9 @@
 """`tastemaker train`."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
+from typing import Any
 
 import click
 
@@ -47,20 +48,38 @@ def train_and_describe(database: Database, model: str | None, params: dict[str, 
         raise TrainingError(f"Job {job.id} {job.status}. {job.error or ''}".strip())
     with database.reading() as connection:
         report = read_report(connection, job.model_version)
-    metrics = report["metrics"]
-    lines = [
-        f"Model {job.model_version} ({job.model}) is active: "
-        f"{report['trained_on']['ratings']:,} ratings in {report['seconds']:.1f} s."
-    ]
-    for name, key, baseline, baseline_key in (
-        ("RMSE", "rmse", "the mean", "mean_rmse"),
-        ("NDCG@10", "ndcg", "most liked", "most_liked_ndcg"),
-    ):
+    counts = report["trained_on"]
+    data = " and ".join(
+        f"{counts[kind]:,} {kind}" for kind in ("ratings", "events") if counts[kind]
+    )
+    done = (
+        f"Model {job.model_version} ({job.model}) is active: {data} in {report['seconds']:.1f} s."
+    )
+    return "\n".join([done, *_describe_quality(report["metrics"])])
+
+
+def show_figure(metrics: Mapping[str, Any], key: str) -> str:
+    """With the half-width of its 95% interval, where it has one."""
+    value, error = metrics[key], metrics.get(f"{key}_error")
+    if value is None:
+        return "-"
+    return f"{value:.4f}" if error is None else f"{value:.4f} ± {error:.4f}"
+
+
+def _describe_quality(metrics: Mapping[str, Any]) -> Iterator[str]:
+    if metrics["list_method"] == "replay":
+        lists = [
+            ("Replayed NDCG@10 at the start of a visit", "visit_ndcg", "trending"),
+            ("Replayed NDCG@10 later in a visit", "next_ndcg", "trending"),
+        ]
+    else:
+        lists = [("Held-out NDCG@10", "ndcg", "most_liked")]
+    if metrics["rmse"] is not None:
+        yield f"Held-out RMSE {metrics['rmse']:.4f} (the mean: {metrics['mean_rmse']:.4f})"
+    for title, key, baseline in lists:
         if metrics[key] is not None:
-            lines.append(
-                f"Held-out {name} {metrics[key]:.4f} ({baseline}: {metrics[baseline_key]:.4f})"
-            )
-    return "\n".join(lines)
+            theirs = show_figure(metrics, f"{baseline}_{key}")
+            yield f"{title} {show_figure(metrics, key)} ({baseline.replace('_', ' ')}: {theirs})"
 
 
 def _follow(database: Database, job: Job) -> Job:

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from app.configs import parse_config
 from app.settings import load_settings
 from app.store.schema import open_database
+from app.synthetic import EVENT_TYPES, generate_events
 from tests.models.planted import low_rank, observe
 from tests.support import community
 from trainer.cli import main
@@ -45,10 +46,29 @@ def test_the_table_holds_the_figures_of_a_whole_job(folder):
     result = run("evaluate ratings.csv --model svd --json report.json")
     report = json.loads((folder / "report.json").read_text())
     metrics = report["results"][0]["metrics"]
-    assert metrics["count"] == 600
+    assert (report["split"], metrics["list_method"], metrics["count"]) == ("time", "replay", 600)
     assert metrics["rmse"] < metrics["mean_rmse"]
-    for figure in (metrics["rmse"], metrics["ndcg"], report["most_liked"]["ndcg"]):
-        assert f"{figure:.4f}" in result.stdout
+    assert f"{metrics['rmse']:.4f}" in result.stdout
+    for own in (metrics, report["trending"], report["most_liked"]):
+        assert f"{own['ndcg']:.4f} ± {own['ndcg_error']:.4f}" in result.stdout
+
+
+@pytest.mark.parametrize(("method", "options"), [("replay", ""), ("held_out", "--type view")])
+def test_events_alone_are_replayed_only_if_they_came_with_times(folder, method, options):
+    events = [
+        (user, item, EVENT_TYPES[kind], moment // 10**6)
+        for day in generate_events(5000, 300, 240, until=1_700_000_000 * 10**6)
+        for user, item, kind, moment in zip(*day, strict=True)
+    ]
+    header = ["user_id", "item_id", "type", "timestamp"][: 2 if options else 4]
+    write(folder / "events.csv", header, (row[: len(header)] for row in events))
+    result = run(f"evaluate --events events.csv {options} --json -")
+    report = json.loads(result.stdout)
+    (metrics,) = (one["metrics"] for one in report["results"])
+    assert (metrics["list_method"], metrics["rmse"]) == (method, None)
+    assert metrics["ndcg"] - metrics["ndcg_error"] > report["most_liked"]["ndcg"]
+    assert (report["trending"] is None) == (method == "held_out")
+    assert "RMSE" not in result.stderr
 
 
 def test_folds_on_the_database():
@@ -124,6 +144,7 @@ def test_tune_prints_a_command_whose_parameters_train_accepts(folder):
         ("evaluate", "holds no ratings"),
         ("evaluate missing.csv", "does not exist"),
         ("evaluate --trust trust.csv", "needs a RATINGS file"),
+        ("evaluate ratings.csv --type view", "needs an --events file"),
         ("evaluate ratings.csv --scale 5 1", "LOW below HIGH"),
         ("evaluate ratings.csv --param depth=3", "no parameter 'depth'"),
         ("evaluate ratings.csv --param bpmf.rank=3", "not evaluated"),

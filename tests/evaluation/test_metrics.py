@@ -9,8 +9,8 @@ from app.data.dataset import Dataset, empty_coo
 from app.errors import InvalidInputError
 from app.synthetic import generate
 from tests.models.planted import fit, links
-from trainer.evaluation.metrics import list_metrics, most_liked, rating_metrics
-from trainer.evaluation.splits import k_fold, random_split, time_split
+from trainer.evaluation.metrics import rating_metrics
+from trainer.evaluation.splits import hold_out, k_fold, random_split, time_cut
 
 # User 0 has five ratings, and user 1 has one. The mean is 3.
 TRAIN = Dataset(
@@ -32,35 +32,16 @@ def test_rating_metrics_count_unknown_users_and_items():
     assert groups[:3] == [("0-4", 2, 1), ("5-19", 1, 2), ("20-49", 0, None)]
 
 
-def test_list_metrics_by_hand():
-    test = links([0, 0, 0, 1, 2], [5, 6, 7, 8, 9], [5, 4, 3, 5, 1])
-    lists = {0: [7, 5, 9], 1: [8, 0]}  # user 2 likes nothing, so is not asked
-    metrics = list_metrics(TRAIN, test, lambda user: np.array(lists[user]))
-    second = 1 / np.log2(3)
-    assert metrics["ndcg"] == pytest.approx((second / (1 + second) + 1) / 2)
-    assert (metrics["recall"], metrics["coverage"], metrics["users"]) == (0.75, 0.5, 2)
-    assert (metrics["ndcg_cold"], metrics["cold_users"]) == (1, 1)
-
-
-def test_most_liked_leaves_out_what_is_rated_or_unavailable():
-    assert most_liked(TRAIN)(2)[:2].tolist() == [4, 3]
-    assert most_liked(TRAIN)(1)[0] == 3
-    assert most_liked(replace(TRAIN, listable=np.arange(10) != 4))(2)[0] == 3
-
-
 def test_an_empty_test_set_gives_nulls():
-    model = fit("global_mean", TRAIN).model
-    metrics = rating_metrics(TRAIN, empty_coo(), model) | list_metrics(
-        TRAIN, empty_coo(), most_liked(TRAIN)
-    )
-    assert metrics["rmse"] is metrics["ndcg"] is metrics["coverage"] is None
+    metrics = rating_metrics(TRAIN, empty_coo(), fit("global_mean", TRAIN).model)
+    assert metrics["rmse"] is metrics["interval_coverage"] is None
     json.dumps(metrics, allow_nan=False)
 
 
 def test_splits_part_the_ratings():
     data = replace(generate(500, 40, 40, 0), times=np.arange(500)[::-1] // 7)
     folds = list(k_fold(data, 3, seed=0))
-    by_time = time_split(data, 0.2)
+    by_time = hold_out(data, data.times > time_cut(data.times, 0.2))
     for train, test in [*folds, by_time, random_split(data, 0.2, seed=0)]:
         assert pairs(train.ratings) == pairs(data.ratings) - pairs(test)
         assert len(test.values) >= 90
@@ -69,7 +50,6 @@ def test_splits_part_the_ratings():
     assert pairs(by_time.test) == pairs(data.ratings.where(data.times > by_time.train.times.max()))
 
 
-@pytest.mark.parametrize("times", [None, np.zeros(6, np.int64)])
-def test_a_split_by_time_needs_times(times):
+def test_a_split_by_time_needs_times():
     with pytest.raises(InvalidInputError, match="timestamps"):
-        time_split(replace(TRAIN, times=times), 0.2)
+        time_cut(np.zeros(6, np.int64), 0.2)

@@ -11,7 +11,7 @@ import click
 from app.cli.train import parse_params
 from app.configs import CONFIGS, DEFAULT_MODEL, parse_config
 from app.errors import InvalidInputError
-from trainer.evaluation.options import data_options, read_data, shown_run
+from trainer.evaluation.options import FILE, data_options, read_data, shown_run
 
 if TYPE_CHECKING:
     from trainer.evaluation.comparison import Candidate
@@ -21,6 +21,8 @@ _MODEL = click.Choice(list(CONFIGS))
 
 @click.command(context_settings={"show_default": True})
 @data_options
+@click.option("--events", type=FILE, help="An events file, beside RATINGS or in its place.")
+@click.option("--type", "event_type", metavar="NAME", help="For events without a type column.")
 @click.option(
     "--model",
     "models",
@@ -40,7 +42,12 @@ _MODEL = click.Choice(list(CONFIGS))
 @click.option(
     "--rank", "ranks", type=int, multiple=True, help="Repeat to fit each model at each rank."
 )
-@click.option("--split", type=click.Choice(["random", "kfold", "time"]), default="random")
+@click.option(
+    "--split",
+    type=click.Choice(["auto", "random", "kfold", "time"]),
+    default="auto",
+    help="`auto` replays by time where there are times and lists, and is otherwise random.",
+)
 @click.option(
     "--test-share",
     type=click.FloatRange(0.001, 0.9),
@@ -84,11 +91,11 @@ def evaluate(
     seed: int,
     **source: Any,
 ) -> None:
-    """Compare models on held-out ratings, from the file RATINGS or else the database."""
+    """Compare models on data that they never saw, from files or else the database."""
     from rich.console import Console
 
-    from trainer.evaluation import splits
-    from trainer.evaluation.comparison import compare, without_unseen_items
+    from app.settings import load_settings
+    from trainer.evaluation.comparison import Judging, can_replay, compare, trials
     from trainer.evaluation.tables import tables
 
     candidates = list(
@@ -101,25 +108,23 @@ def evaluate(
         from trainer.evaluation.plots import save_plots
 
         plots.mkdir(parents=True, exist_ok=True)
-    snapshot = read_data(**source)
-    data = snapshot.data
+    data = read_data(**source).data
     if compare_trust and not len(data.trust.values):
         raise InvalidInputError("--compare-trust needs trust edges, and this data has none.")
-    if split == "kfold":
-        holdouts = splits.k_fold(data, folds, seed)
-    elif split == "time":
-        holdouts = iter([splits.time_split(data, test_share)])
-    else:
-        holdouts = iter([splits.random_split(data, test_share, seed)])
+    if not len(data.ratings.values):  # the models differ only in how they predict ratings
+        candidates = [
+            one._replace(label="Tastemaker" if one.with_trust else "Tastemaker, no trust")
+            for one in candidates[: 1 + compare_trust]
+        ]
+    if split == "auto":
+        split = "time" if lists and can_replay(data, test_share) else "random"
+    judging = Judging(
+        order if lists else None, load_settings().shows_ratings, curves=bool(plots or json_file)
+    )
     with shown_run("Evaluating") as run:
-        report = {"split": split, "seed": seed} | compare(
-            candidates,
-            (without_unseen_items(holdout, snapshot.catalogued) for holdout in holdouts),
-            folds if split == "kfold" else 1,
-            run,
-            order=order if lists else None,
-            curves=bool(plots or json_file),
-        )
+        splits = trials(data, split, test_share, folds, seed)
+        figures = compare(candidates, splits, folds if split == "kfold" else 1, judging, run)
+    report = {"split": split, "seed": seed} | figures
     Console(stderr=str(json_file) == "-").print(*tables(report))
     if json_file is not None:
         with click.open_file(json_file, "w", atomic=True) as file:

@@ -1,29 +1,26 @@
 """Fit several models on the same splits, and score them through the engine that serves."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from app.arrays import Flags
 from app.configs.base import ModelConfig
-from app.data.dataset import empty_coo
+from app.data.dataset import Coo, Dataset, empty_coo
 from app.errors import InvalidInputError
 from app.recommend import untrained_ranker
-from trainer.evaluation.lists import list_metrics, most_liked, served
+from trainer.evaluation.lists import Figures, baseline_lists, list_metrics, served_lists
 from trainer.evaluation.metrics import rating_metrics
-from trainer.evaluation.replay import ListSplit, held_out_split
-from trainer.evaluation.splits import Holdout
+from trainer.evaluation.replay import ListSplit, held_out_split, replay_split
+from trainer.evaluation.splits import k_fold, random_split, time_cut
 from trainer.pipeline import train
+from trainer.ranking.site import undated_until
 from trainer.rating import fit_model
 from trainer.run import Run
 
-Figures = dict[str, Any]
-RANKED_USERS = 5000
-COUNTS = ("count", "users", "cold_users")
+LIST_LIMIT = 5000
+COUNTS = ("count", "lists", "users", "cold_users")
 
 
 class Candidate(NamedTuple):
@@ -33,71 +30,95 @@ class Candidate(NamedTuple):
     with_trust: bool = True
 
 
+class Trial(NamedTuple):
+    """Training sees `lists.train`."""
+
+    lists: ListSplit
+    ratings: Coo  # to test predictions on
+
+
+class Judging(NamedTuple):
+    order: str | None  # of the lists; None scores ratings only
+    public_ratings: bool = False
+    curves: bool = False
+
+
+def can_replay(data: Dataset, share: float) -> bool:
+    """Whether all of the newest actions have times that mean something."""
+    times = data.actions.times
+    return bool(times[int((1 - share) * len(times))] > max(undated_until(data.actions), times[0]))
+
+
+def trials(data: Dataset, split: str, share: float, folds: int, seed: int) -> Iterator[Trial]:
+    if split == "time":
+        cut = time_cut(data.actions.times, share)
+        yield Trial(replay_split(data, cut), data.ratings.where(data.rated.times > cut))
+        return
+    is_folded = split == "kfold"
+    holdouts = k_fold(data, folds, seed) if is_folded else [random_split(data, share, seed)]
+    for fold, holdout in enumerate(holdouts):
+        lists = held_out_split(*holdout, 1 / folds if is_folded else share, seed + fold)
+        yield Trial(lists, holdout.test)
+
+
 def compare(
     candidates: Sequence[Candidate],
-    splits: Iterable[Holdout],
-    split_count: int,
+    trials: Iterator[Trial],
+    trial_count: int,
+    judging: Judging,
     run: Run,
-    *,
-    order: str | None,
-    curves: bool = False,
 ) -> Figures:
-    """Means over the splits. `order` is that of the lists; None scores ratings only."""
+    """Means over the trials."""
     scores: list[list[Figures]] = [[] for _ in candidates]
-    baseline = []
-    steps = split_count * len(candidates)
-    for number, split in enumerate(splits):
-        if not len(split.test.values) or not len(split.train.ratings.values):
-            raise InvalidInputError("There are too few ratings to split in this way.")
+    baselines = []
+    steps = trial_count * len(candidates)
+    for number, (lists, ratings) in enumerate(trials):
+        lists = lists.with_likes(LIST_LIMIT)
+        _check_size(lists, ratings, judging.order)
         for at, candidate in enumerate(candidates):
             step = number * len(candidates) + at
             part = run.part(step / steps, (step + 1) / steps)
-            scores[at].append(score(candidate, split, part, order, curves and number == 0))
-        if order is not None:
-            baseline.append(list_metrics(_for_lists(split), most_liked()))
+            scores[at].append(score(candidate, Trial(lists, ratings), judging, part))
+        judging = judging._replace(curves=False)
+        counted = baseline_lists(lists) if judging.order else {}
+        baselines.append({name: list_metrics(lists, own) for name, own in counted.items()})
     return {
-        "order": order,
+        "order": judging.order,
         "results": [_summary(*pair) for pair in zip(candidates, scores, strict=True)],
-        "most_liked": _combine(baseline) if baseline else None,
+        "trending": None,
+        "most_liked": None,
+        **_combine(baselines),
     }
 
 
-def score(
-    candidate: Candidate, split: Holdout, run: Run, order: str | None, curve: bool = False
-) -> Figures:
-    data = split.train if candidate.with_trust else replace(split.train, trust=empty_coo())
-    started = time.perf_counter()
+def score(candidate: Candidate, trial: Trial, judging: Judging, run: Run) -> Figures:
+    (lists, test), (order, public_ratings, curves) = trial, judging
+    if not candidate.with_trust:
+        lists = lists._replace(train=replace(lists.train, trust=empty_coo()))
+    data, started = lists.train, time.perf_counter()
     if order == "best":
-        trained = train(candidate.model, candidate.config, data, run)
+        trained = train(candidate.model, candidate.config, data, run, public_ratings=public_ratings)
         model, ranker = trained.model, trained.ranker
         points, chosen = trained.report["curve"], trained.report["chosen"]
     else:
-        watching = replace(run, watched=split.test if curve else None)
+        watching = replace(run, watched=test if curves else None)
         fit = fit_model(candidate.model, candidate.config, data, watching)
         model, ranker, points, chosen = fit.model, untrained_ranker(), fit.curve, fit.chosen
-    metrics = {"seconds": time.perf_counter() - started} | rating_metrics(data, split.test, model)
+    metrics = {"seconds": time.perf_counter() - started} | rating_metrics(data, test, model)
     if order != "best":
         del metrics["interval_coverage"]  # only a whole job calibrates the intervals
     if order is not None:
-        metrics |= list_metrics(
-            _for_lists(Holdout(data, split.test)), served(ranker, model, False, order)
-        )
+        rater = model if len(data.ratings.values) else None
+        metrics |= list_metrics(lists, served_lists(ranker, rater, public_ratings, lists, order))
     return {"metrics": metrics, "chosen": chosen, "curve": points}
 
 
-def _for_lists(split: Holdout) -> ListSplit:
-    lists = held_out_split(*split, event_share=0, seed=0)
-    return lists.sampled(np.ones(len(lists.probes.users), np.bool_), RANKED_USERS)
-
-
-def without_unseen_items(split: Holdout, catalogued: Flags) -> Holdout:
-    """An item that only test ratings mention would be unknown to a service, so it is not listed."""
-    train_set = split.train
-    known = catalogued | (
-        np.bincount(train_set.ratings.targets, minlength=train_set.item_count) > 0
-    )
-    listable = known if train_set.listable is None else known & train_set.listable
-    return Holdout(replace(train_set, listable=listable), split.test)
+def _check_size(lists: ListSplit, ratings: Coo, order: str | None) -> None:
+    if order == "best":
+        if not len(lists.train.actions.users) or not len(lists.wanted.users):
+            raise InvalidInputError("There are too few ratings or events to split in this way.")
+    elif not len(lists.train.ratings.values) or not len(ratings.values):
+        raise InvalidInputError("There are too few ratings to split in this way.")
 
 
 def _summary(candidate: Candidate, scores: list[Figures]) -> Figures:
@@ -109,14 +130,14 @@ def _summary(candidate: Candidate, scores: list[Figures]) -> Figures:
         "trust": candidate.with_trust,
         "metrics": _combine([one["metrics"] for one in scores]),
         "rmse_by_split": errors,
-        "rmse_deviation": stdev(errors) if len(errors) > 1 else None,
+        "rmse_deviation": stdev(errors) if len(errors) > 1 and None not in errors else None,
         "chosen": scores[0]["chosen"],
         "curve": scores[0]["curve"],
     }
 
 
 def _combine(values: list[Any], key: str = "") -> Any:
-    """Average like-shaped figures; counts add up."""
+    """Average like-shaped figures; counts add up. Folds share their users, so errors average."""
     known = [value for value in values if value is not None]
     if not known or isinstance(known[0], str):
         return values[0]

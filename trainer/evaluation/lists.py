@@ -1,100 +1,85 @@
-"""How good lists are, over the whole catalogue. Results are plain JSON values."""
+"""How good lists are, over the whole catalogue. Results are plain JSON values.
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+Lists are arrays by probe and rank, padded with `NO_ITEM`. Every probe must hold a like.
+"""
+
+from typing import Any
 
 import numpy as np
 
-from app.arrays import Doubles, Ints, Longs
-from app.data.graph import ACTIONS, Graph
+from app.arrays import Doubles, Ints
 from app.data.likes import LIKE
-from app.data.rows import read_row
-from app.data.trends import ALL_TIME, NEW_ACCOUNTS, WINDOWS
 from app.rating.factors import FactorModel
 from app.recommend import Query, Ranker, Recommender
+from trainer.evaluation.baselines import NO_ITEM, counted_lists
 from trainer.evaluation.metrics import COLD_BELOW, history_groups, mean_of
 from trainer.evaluation.replay import PROBE_KINDS, ListSplit, play
 
 LIST_LENGTH = 10
-TRENDING_WINDOW = WINDOWS.index(2048)
-_GAINS = 1 / np.log2(np.arange(LIST_LENGTH) + 2)
 
-type Lister = Callable[[Graph, int], Ints]
+type Figures = dict[str, Any]
 
 
-class Scores(NamedTuple):
-    """Per probe at which the user likes something."""
-
-    ndcg: Doubles
-    recall: Doubles
-    kinds: Longs
-    history_lengths: Longs
-    items_shown: int
-
-
-def score_lists(split: ListSplit, lister: Lister) -> Scores:
-    probes, wanted = split.probes, split.wanted
-    likes_before = np.append(0, np.cumsum(wanted.values >= LIKE))
-    chosen = np.flatnonzero(likes_before[probes.stops] > likes_before[probes.starts])
-    ndcg, recall = np.empty((2, len(chosen)))
-    lengths, shown = np.empty(len(chosen), np.int64), set[int]()
-    for at, (probe, live) in enumerate(play(split, chosen)):
-        user, own = (
-            int(probes.users[probe]),
-            wanted.where(slice(probes.starts[probe], probes.stops[probe])),
-        )
-        liked, items = (
-            set(own.items[own.values >= LIKE].tolist()),
-            lister(live.graph, user).tolist(),
-        )
-        hits = [rank for rank, item in enumerate(items[:LIST_LENGTH]) if item in liked]
-        ndcg[at], recall[at] = (
-            _GAINS[hits].sum() / _GAINS[: len(liked)].sum(),
-            len(hits) / len(liked),
-        )
-        lengths[at] = len(read_row(live.graph, ACTIONS, user)[0])
-        shown.update(items)
-    return Scores(ndcg, recall, probes.kinds[chosen], lengths, len(shown))
-
-
-def served(
-    ranker: Ranker, model: FactorModel | None, public_ratings: bool, order: str = "best"
-) -> Lister:
+def served_lists(
+    ranker: Ranker,
+    model: FactorModel | None,
+    public_ratings: bool,
+    split: ListSplit,
+    order: str = "best",
+) -> Ints:
     recommender, query = Recommender(ranker, public_ratings), Query(LIST_LENGTH, order)
-    return lambda graph, user: recommender.recommend(model, graph, user, query).items
+    users = split.probes.users.tolist()
+    lists = np.full((len(users), LIST_LENGTH), NO_ITEM, np.int32)
+    for probe, live in play(split, np.arange(len(users))):
+        items = recommender.recommend(model, live.graph, users[probe], query).items
+        lists[probe, : len(items)] = items
+    return lists
 
 
-def most_liked(window: int = ALL_TIME) -> Lister:
-    """The baseline: the unmet items with the most likes, ever or among the latest actions."""
-
-    def lister(graph: Graph, user: int) -> Ints:
-        counts = graph.trend_counts[: len(graph.listable)]
-        likes = (counts[:, window] + counts[:, NEW_ACCOUNTS + window] + 1) * graph.listable
-        likes[read_row(graph, ACTIONS, user)[0]] = 0
-        best = np.flatnonzero(likes >= max(np.sort(likes)[-LIST_LENGTH:][0], 1))
-        return best[np.argsort(-likes[best], kind="stable")[:LIST_LENGTH]].astype(np.int32)
-
-    return lister
+def baseline_lists(split: ListSplit, length: int = LIST_LENGTH) -> dict[str, Ints]:
+    """Trending gets the half-life that does best on these very probes, for each kind of them."""
+    counted, kinds = counted_lists(split, length), split.probes.kinds
+    if not split.is_replay:
+        return {"most_liked": counted[-1]}
+    ndcg = score_lists(split, counted)[0]
+    best = np.array([ndcg[:, kinds == kind].sum(axis=1).argmax() for kind in np.unique(kinds)])
+    chosen = best[np.unique(kinds, return_inverse=True)[1]].astype(np.intp)
+    return {"trending": counted[chosen, np.arange(len(kinds))], "most_liked": counted[-1]}
 
 
-def list_metrics(split: ListSplit, lister: Lister) -> dict[str, Any]:
-    """An error is the half-width of a 95% interval. Coverage is the share of items in any list."""
-    ndcg, recall, kinds, lengths, items_shown = score_lists(split, lister)
-    cold = lengths < COLD_BELOW
+def score_lists(split: ListSplit, lists: Ints) -> tuple[Doubles, Doubles]:
+    """Each list's NDCG and recall. Several sets of lists may be stacked."""
+    probes, wanted = split.probes, split.wanted
+    hits, like_counts = np.empty(lists.shape, np.bool_), np.empty(len(probes.users), np.int64)
+    for probe, own in enumerate(map(slice, probes.starts, probes.stops, strict=True)):
+        liked = wanted.items[own][wanted.values[own] >= LIKE]
+        hits[..., probe, :] = (lists[..., probe, :, None] == liked).any(axis=-1)
+        like_counts[probe] = len(liked)
+    gains = 1 / np.log2(np.arange(lists.shape[-1]) + 2)
+    ideal = gains.cumsum()[like_counts.clip(max=len(gains)) - 1]
+    return hits @ gains / ideal, hits.sum(axis=-1) / like_counts
+
+
+def list_metrics(split: ListSplit, lists: Ints) -> Figures:
+    """Coverage is the share of items in any list."""
+    (ndcg, recall), users = score_lists(split, lists), split.probes.users
+    lengths = np.array([len(split.met_before(probe)) for probe in range(len(users))], np.int64)
+    cold, shown = lengths < COLD_BELOW, len(np.setdiff1d(lists, NO_ITEM))
     figures = {
         "list_method": "replay" if split.is_replay else "held_out",
-        "users": len(ndcg),
+        "lists": len(ndcg),
+        "users": len(np.unique(users)),
         "ndcg": mean_of(ndcg),
-        "ndcg_error": _error(ndcg),
+        "ndcg_error": error_of(ndcg, users),
         "recall": mean_of(recall),
-        "coverage": items_shown / split.train.item_count if len(ndcg) else None,
-        "cold_users": int(cold.sum()),
+        "coverage": shown / split.train.item_count if len(ndcg) else None,
+        "cold_users": len(np.unique(users[cold])),
         "ndcg_cold": mean_of(ndcg[cold]),
         "recall_cold": mean_of(recall[cold]),
         "lists_by_history": [
             {
                 "ratings": label,
-                "users": int(members.sum()),
+                "users": len(np.unique(users[members])),
                 "ndcg": mean_of(ndcg[members]),
                 "recall": mean_of(recall[members]),
             }
@@ -102,22 +87,30 @@ def list_metrics(split: ListSplit, lister: Lister) -> dict[str, Any]:
         ],
     }
     for kind, name in enumerate(PROBE_KINDS if split.is_replay else ()):
-        own = ndcg[kinds == kind]
-        figures |= {f"{name}_ndcg": mean_of(own), f"{name}_ndcg_error": _error(own)}
+        own = split.probes.kinds == kind
+        figures[f"{name}_ndcg"] = mean_of(ndcg[own])
+        figures[f"{name}_ndcg_error"] = error_of(ndcg[own], users[own])
     return figures
 
 
 def judge_ranker(
     ranker: Ranker, model: FactorModel | None, public_ratings: bool, split: ListSplit
-) -> dict[str, Any]:
-    """Its lists' figures, beside the baselines'."""
-    figures = list_metrics(split, served(ranker, model, public_ratings))
-    figures["most_liked_ndcg"] = mean_of(score_lists(split, most_liked()).ndcg)
-    if split.is_replay:
-        trending = list_metrics(split, most_liked(TRENDING_WINDOW))
-        figures |= {f"trending_{name}": trending[name] for name in trending if "ndcg" in name}
+) -> Figures:
+    """Its lists' figures, and each baseline's NDCG under that one's name."""
+    split = split.with_likes(len(split.probes.users))
+    figures = list_metrics(split, served_lists(ranker, model, public_ratings, split))
+    for name, lists in baseline_lists(split).items():
+        found = list_metrics(split, lists).items()
+        figures |= {
+            f"{name}_{key}": value for key, value in found if key.endswith(("ndcg", "ndcg_error"))
+        }
     return figures
 
 
-def _error(values: Doubles) -> float | None:
-    return float(1.96 * values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else None
+def error_of(values: Doubles, users: Ints) -> float | None:
+    """The half-width of a 95% interval of the mean. One user's lists are not independent."""
+    distinct, groups = np.unique(users, return_inverse=True)
+    if len(distinct) < 2:
+        return None
+    deviations = np.bincount(groups, values - values.mean())
+    return float(1.96 * deviations.std(ddof=1) * np.sqrt(len(distinct)) / len(values))

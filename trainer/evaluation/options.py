@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from app.data.snapshot import Snapshot
     from trainer.run import Run
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _DATA_OPTIONS = [
-    click.argument("ratings", type=_FILE, required=False),
-    click.option("--trust", type=_FILE, help="A trust file to go with RATINGS."),
-    click.option("--items", type=_FILE, help="An items file, for its categories."),
+    click.argument("ratings", type=FILE, required=False),
+    click.option("--trust", type=FILE, help="A trust file to go with RATINGS."),
+    click.option("--items", type=FILE, help="An items file, for its categories."),
     click.option("--columns", metavar="NAMES", help="The columns of RATINGS, as for `import`."),
     click.option("--encoding", help="Of RATINGS, as for `import`."),
     click.option(
@@ -36,19 +36,27 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def read_data(ratings: Path | None, **about: Any) -> Snapshot:
+def read_data(
+    ratings: Path | None, events: Path | None = None, event_type: str | None = None, **about: Any
+) -> Snapshot:
     from app.arrays import Scale
 
-    if ratings is not None:
+    if event_type is not None and events is None:
+        raise click.UsageError("--type needs an --events file.")
+    needing = ("columns", "encoding", "scale") if events else about
+    if ratings is None and (given := [name for name in needing if about[name] is not None]):
+        raise click.UsageError(f"--{given[0]} needs a RATINGS file.")
+    if ratings or events:
         from app.files import ReadOptions, read_snapshot_from_files
 
         scale = about["scale"] and Scale(*about["scale"])
         if scale and not -1e6 <= scale.low < scale.high <= 1e6:
             raise click.UsageError("--scale needs LOW below HIGH, both within a million of zero.")
         options = ReadOptions(columns=about["columns"], encoding=about["encoding"])
-        return read_snapshot_from_files(ratings, about["trust"], about["items"], scale, options)
-    if given := [name for name, value in about.items() if value is not None]:
-        raise click.UsageError(f"--{given[0]} needs a RATINGS file.")
+        sides, event_options = (about["trust"], about["items"]), ReadOptions(type=event_type)
+        return read_snapshot_from_files(
+            ratings, *sides, scale, options, events=events, event_options=event_options
+        )
 
     from app.settings import load_settings
     from app.store.schema import open_database
@@ -56,8 +64,10 @@ def read_data(ratings: Path | None, **about: Any) -> Snapshot:
 
     with closing(open_database(load_settings())) as database:
         snapshot = read_snapshot(database)
-    if not len(snapshot.data.ratings.values):
-        raise InvalidInputError("The database holds no ratings. Import some, or name a file.")
+    if not len(snapshot.data.ratings.values) + len(snapshot.data.events.users):
+        raise InvalidInputError(
+            "The database holds no ratings or events. Import some, or name a file."
+        )
     return snapshot
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from app.errors import InvalidInputError
-from trainer.evaluation.comparison import Figures
+from trainer.evaluation.lists import Figures
 
 try:
     from matplotlib.axes import Axes

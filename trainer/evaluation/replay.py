@@ -13,10 +13,11 @@ import numpy as np
 
 from app.arrays import Flags, Ints, Longs
 from app.data.dataset import Actions, Coo, Dataset, no_actions, pair_keys
-from app.data.graph import EVENTS, KIND_MASK, NEVER, RATED, RATING, Graph
-from app.data.likes import normalisation
+from app.data.graph import ACTIONS, EVENTS, KIND_MASK, NEVER, RATED, RATING, Graph
+from app.data.likes import LIKE, normalisation
 from app.data.live_graph import LiveGraph
 from app.data.patching import EDIT, SET, Edits
+from app.data.rows import read_row
 from app.recommend.config import CONFIG
 
 PROBE_KINDS = ("visit", "next")
@@ -51,6 +52,18 @@ class ListSplit(NamedTuple):
         turns = np.where(is_visit, np.cumsum(is_visit), np.cumsum(~is_visit))
         kept = np.sort(order[np.argsort(turns, kind="stable")[:limit]])
         return self._replace(probes=Probes._make(column[kept] for column in self.probes))
+
+    def with_likes(self, limit: int) -> ListSplit:
+        """A sample of the probes at which the user likes something."""
+        likes_before = np.append(0, np.cumsum(self.wanted.values >= LIKE))
+        probes = self.probes
+        return self.sampled(likes_before[probes.stops] > likes_before[probes.starts], limit)
+
+    def met_before(self, probe: int) -> Ints:
+        """The items that the user has met by then."""
+        user = self.probes.users[probe]
+        since = self.wanted.items[self.wanted.users.searchsorted(user) : self.probes.starts[probe]]
+        return np.append(read_row(self.train.graph, ACTIONS, user)[0], since)
 
 
 def replay_split(data: Dataset, cut: int) -> ListSplit:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import Flags
+from app.arrays import Flags, Longs
 from app.data.dataset import Coo, Dataset
 from app.errors import InvalidInputError
 
@@ -33,10 +33,8 @@ def k_fold(data: Dataset, folds: int, seed: int) -> Iterator[Holdout]:
     return (hold_out(data, fold_of == fold) for fold in range(folds))
 
 
-def time_split(data: Dataset, share: float) -> Holdout:
-    """Test on the newest ratings. Those of one moment stay together, so the share is not exact."""
-    if data.times is None or data.times.min() == data.times.max():
-        raise InvalidInputError("A split by time needs ratings with different timestamps.")
-    moments = np.unique(data.times)
-    last_trained = min(np.quantile(data.times, 1 - share, method="lower"), moments[-2])
-    return hold_out(data, data.times > last_trained)
+def time_cut(times: Longs, share: float) -> int:
+    """The last time before the newest share. A moment stays whole, so the share is not exact."""
+    if times.min() == times.max():
+        raise InvalidInputError("A split by time needs rows with different timestamps.")
+    return int(min(np.quantile(times, 1 - share, method="lower"), times[times < times.max()].max()))

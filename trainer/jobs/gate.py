@@ -1,17 +1,19 @@
 """Keeps an automatic retrain from replacing a model that is clearly better."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from app.arrays import Doubles, Ints, Longs
+from app.arrays import Doubles, Longs
 from app.artifacts.format import Artifact
-from app.data.community import dataset_of
-from app.data.dataset import Coo, Dataset
+from app.data.dataset import no_actions, pair_keys, stored_entries
+from app.data.graph import RATED
 from app.data.snapshot import Snapshot
-from app.data.vocabulary import LiveVocabulary, Vocabulary
 from app.rating.predict import predict
+from trainer.jobs.list_gate import refusal_by_lists
+from trainer.jobs.old_rows import OldRows, old_rows
 from trainer.pipeline import Trained
 
 FEWEST_RATINGS = 30
@@ -27,6 +29,15 @@ def refusal(
     snapshot: Snapshot,
     trained: Trained,
 ) -> str | None:
+    rows = old_rows(old.community, snapshot)
+    return _refusal_by_ratings(old, old_version, old_report, rows, trained) or refusal_by_lists(
+        old, old_version, old_report, rows, trained
+    )
+
+
+def _refusal_by_ratings(
+    old: Artifact, old_version: int, old_report: Mapping[str, Any], rows: OldRows, trained: Trained
+) -> str | None:
     """Judges on fresh ratings, and where those cannot tell, on each model's own held-out ones."""
     train, test = trained.split
     if not len(test.values):
@@ -36,7 +47,7 @@ def refusal(
     if not np.isfinite(losses).all():
         return "Not served: some of its predictions are not numbers."
 
-    fresh, old_losses = _old_losses(old, snapshot, trained)
+    fresh, old_losses = _old_losses(old, rows, trained)
     if len(fresh) >= FEWEST_RATINGS:
         old_rmse, new_rmse = np.sqrt(old_losses.mean()), np.sqrt(losses[fresh].mean())
         if new_rmse <= TOLERATED_LOSS * old_rmse:
@@ -70,44 +81,19 @@ def _refusal_by_reports(
     )
 
 
-def _old_losses(old: Artifact, snapshot: Snapshot, trained: Trained) -> tuple[Longs, Doubles]:
+def _old_losses(old: Artifact, rows: OldRows, trained: Trained) -> tuple[Longs, Doubles]:
     """Which test ratings the old model never saw, and its losses there given today's histories."""
-    users, user_count = _old_rows(old.community.users, snapshot.user_ids)
-    items, item_count = _old_rows(old.community.items, snapshot.item_ids)
-    categories, category_count = _old_rows(old.community.categories, snapshot.category_names)
     train, test = trained.split
-    seen = _pairs(dataset_of(old.community).ratings)
-    fresh = np.flatnonzero(~np.isin(_pairs(_renumber(test, users, items)), seen))
+    users, items = rows.users[test.sources], rows.items[test.targets]
+    seen = stored_entries(old.community.graph, RATED)
+    fresh = np.flatnonzero(~np.isin(pair_keys(users, items), pair_keys(seen.users, seen.items)))
     if len(fresh) < FEWEST_RATINGS:
         return fresh[:0], np.empty(0)
-
-    in_old_rows = Dataset(
-        train.scale,
-        user_count,
-        item_count,
-        _renumber(train.ratings, users, items),
-        _renumber(train.trust, users, users),
-        categories=_renumber(train.categories, items, categories),
-        category_count=category_count,
-    )
+    graph = rows.dataset(replace(train, events=no_actions())).graph
     model = old.model._replace(low=trained.model.low, high=trained.model.high)
-    unseen = test.where(fresh)
-    predicted = predict(model, in_old_rows.graph, users[unseen.sources], items[unseen.targets])
-    return fresh, (predicted.ratings - unseen.values) ** 2
+    predicted = predict(model, graph, users[fresh], items[fresh])
+    return fresh, (predicted.ratings - test.values[fresh]) ** 2
 
 
 def _standard_error(values: Doubles) -> float:
     return float(values.std() / np.sqrt(len(values)))
-
-
-def _old_rows(old: Vocabulary, ids: list[str]) -> tuple[Ints, int]:
-    names = LiveVocabulary(old)
-    return np.array([names.add(id_) for id_ in ids], np.int32), len(names)
-
-
-def _renumber(links: Coo, source_rows: Ints, target_rows: Ints) -> Coo:
-    return Coo(source_rows[links.sources], target_rows[links.targets], links.values)
-
-
-def _pairs(links: Coo) -> Longs:
-    return links.sources.astype(np.int64) << 32 | links.targets

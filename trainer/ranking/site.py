@@ -12,6 +12,7 @@ from app.recommend.ranker import Site
 # A load is this share of all actions within so many seconds, with each user's stamped alike.
 LOAD_SHARE = 0.25
 LOAD_SECONDS = 600
+MOMENT_MICROSECONDS = 100  # events that come without times are stamped a microsecond apart
 WORTH_ACTIONS = 300_000  # sampled, by whole users
 WORTH_PAIRS = 3000  # for each kind
 LEAST_WORTH = 0.1
@@ -36,11 +37,12 @@ def undated_until(actions: Actions) -> int:
     if not len(ends):
         return NEVER
     load = actions.where(slice(ends[-1] - span, ends[-1] + 1))
-    moments = np.cumsum(np.diff(load.times, prepend=load.times[0]) > 0)
+    is_apart = np.diff(load.times, prepend=load.times[0]) > MOMENT_MICROSECONDS
+    moments = np.cumsum(is_apart)
     if moments[-1] and len(np.unique(moments << 32 | load.users)) > len(moments) / 2:
         return NEVER  # a busy young site, whose users do act one after another
     # It ends with its last moment that holds several actions.
-    shared = np.flatnonzero(np.diff(load.times) == 0)
+    shared = 1 + np.flatnonzero(~is_apart[1:])
     return int(load.times[shared[-1] if len(shared) else -1])
 
 
