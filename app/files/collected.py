@@ -40,6 +40,11 @@ class Collected:
             rows = slice(start, min(start + BLOCK_ROWS, len(self)))
             yield [self._values(name, rows) for name in names]
 
+    def drain(self, names: Sequence[str]) -> Iterator[list[list[Any]]]:
+        """The chunks, after which their memory is free for the database's sorting."""
+        yield from self.chunks(names)
+        self.columns.clear()
+
     def _values(self, name: str, rows: slice) -> list[Any]:
         if name not in self.columns:
             return [1.0 if name == "weight" else None] * (rows.stop - rows.start)

@@ -52,12 +52,11 @@ def import_file(
         return report
     if options.attributes:
         _set_attributes(rows, options.attributes, stored_attributes(database))
-    stars, types = rows.columns.get("rating"), rows.columns.get("type")
-    load = Load(kind.record, len(rows), rows.chunks, started, int(rows.columns["line"].max()))
-    if stars is not None:
-        load = load._replace(rating_range=Scale(stars.min(), stars.max()))
-    if types is not None:
-        load = load._replace(event_types=rows.names["type"][np.unique(types)].tolist())
+    load = Load(kind.record, len(rows), rows.drain, started, int(rows.columns["line"].max()))
+    if "rating" in (columns := rows.columns):
+        load = load._replace(rating_range=Scale(columns["rating"].min(), columns["rating"].max()))
+    if "type" in columns:
+        load = load._replace(event_types=rows.names["type"][np.unique(columns["type"])].tolist())
     for outcome, tally in merge_rows(database, load, on_progress, dry_run=dry_run).items():
         report.count(outcome, *tally)
     return report

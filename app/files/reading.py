@@ -22,7 +22,7 @@ from app.files.layout import Layout, find_layout
 from app.files.options import ReadOptions
 from app.files.report import LINES_SHOWN, OnProgress, Report
 from app.files.source import open_source
-from app.files.table import Block, Row, Table
+from app.files.table import Block, Row, Table, joined
 from app.files.times import NO_TIME, Times
 from app.files.values import ColumnReader, Stars, Vocabulary, parse_weight, read_distinct, shorten
 from app.records.events import TYPE_COUNT_LIMIT, EventType
@@ -48,9 +48,10 @@ def read_file(
         kind = kind_of_one_type(kind)
     with open_source(path) as source:
         reader = _Reader(open_table(source, kind, options), kind, scale, options)
-        for block in reader.data(reader.report):
+        for block in joined(reader.data(reader.report)):
             reader.take(block, on_reject)
             on_progress("Reading", source.share_read)
+    pa.default_memory_pool().release_unused()  # sorting is about to need it
     return reader.finish(), reader.report
 
 

@@ -14,6 +14,7 @@ type Cells = Any  # an Arrow array of strings. A null was never there, unlike a 
 TYPED = "\0json:"  # starts a cell whose value is not text. No valid text holds a NUL.
 BLOCK_ROWS = 20_000
 _SAMPLE_ROWS = 200
+_JOINED_BYTES = 16 << 20
 
 
 class Row(NamedTuple):
@@ -62,4 +63,19 @@ def blocks_of(rows: Iterable[Row], width: int) -> Iterator[Block]:
             np.array([row.line for row in some]),
             [pa.array(cells[1:], pa.string()) for cells in columns],
             {row.line: row for row in some if row.problem or len(row.cells) != width},
+        )
+
+
+def joined(blocks: Iterable[Block]) -> Iterator[Block]:
+    """A cell is parsed once for each block that it occurs in, so large blocks are faster."""
+    remaining = iter(blocks)
+    for first in remaining:
+        some, size = [first], 0
+        while size < _JOINED_BYTES and (block := next(remaining, None)):
+            some.append(block)
+            size += sum(cells.nbytes for cells in block.columns) + 500 * len(block.irregular)
+        yield Block(
+            np.concatenate([block.lines for block in some]),
+            list(map(pa.concat_arrays, zip(*(block.columns for block in some), strict=True))),
+            {line: row for block in some for line, row in block.irregular.items()},
         )

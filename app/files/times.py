@@ -9,6 +9,7 @@ from itertools import product
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute
 from pydantic import TypeAdapter
 
 from app import rules
@@ -60,15 +61,19 @@ class Times:
         """Arrow casts the usual forms at speed. Anything doubtful is left to `_parse`."""
         forms = [pa.timestamp("us", "UTC"), pa.timestamp("us")]
         forms += [pa.int64()] * (self.style in (None, "epoch"))
-        for form in forms * (not cells.null_count):
+        filled = compute.not_equal(cells, "").fill_null(False)
+        given = cells.filter(filled)
+        for form in forms * bool(len(given)):
             with suppress(pa.ArrowInvalid):
-                cells[:1].cast(form)  # a failure costs as much as a success
-                times = cells.cast(form).cast(pa.int64()).to_numpy()
+                given[:1].cast(form)  # a failure costs as much as a success
+                times = given.cast(form).cast(pa.int64()).to_numpy()
                 if form == pa.int64():
                     times = times.clip(0, 10**14)
                     times = np.where(times > _MILLISECONDS_FROM, times, times * 1000) * 1000
                 if _YEAR_SECONDS * 10**6 <= times.min() <= times.max() <= rules.now_microseconds():
-                    return times, {}
+                    values = np.full(len(cells), NO_TIME)
+                    values[np.asarray(filled)] = times
+                    return values, {}
         return read_distinct(self._parse, np.int64, cells)
 
     def _parse(self, cell: str) -> int:
