@@ -80,9 +80,11 @@ Name = Annotated[str, Field(min_length=1, max_length=ID_LENGTH_LIMIT, pattern=NO
 Id = Annotated[Name, BeforeValidator(_whole_number_as_text, json_schema_input_type=Name | int)]
 Stars = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Weight = Annotated[float, Field(strict=True, gt=0, le=1, allow_inf_nan=False)]
+Moment = Annotated[
+    datetime, BeforeValidator(_compact_date, json_schema_input_type=datetime | float)
+]
 Timestamp = Annotated[
-    datetime,
-    BeforeValidator(_compact_date, json_schema_input_type=datetime | float),
+    Moment,
     AfterValidator(_plausible_time),
     Field(description="ISO 8601 (UTC if no zone is given), or epoch seconds or milliseconds."),
 ]

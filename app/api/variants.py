@@ -6,15 +6,15 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from app.api.schemas import ListQuery
+from app.api.list_schemas import Options
 from app.api.service import Service
 from app.errors import InvalidInputError
 from app.serving.answers import Listing
 
-OPTION_NAMES = sorted(ListQuery.model_fields.keys() - {"cursor", "min_revision"})
+OPTION_NAMES = sorted(Options.model_fields.keys() - {"cursor"})
 
 
-def list_in_variant[Q: ListQuery](
+def list_in_variant[Q: Options](
     service: Service, user_id: str | None, query: Q, make_list: Callable[[Q], Listing]
 ) -> Listing:
     """Makes the list with the defaults of the user's variant, if an experiment covers it."""
@@ -40,5 +40,5 @@ def list_in_variant[Q: ListQuery](
 
 @lru_cache(maxsize=32)
 def _parsed(options: bytes) -> dict[str, Any]:
-    query = ListQuery.model_validate_json(options)
+    query = Options.model_validate_json(options)
     return {name: getattr(query, name) for name in query.model_fields_set}

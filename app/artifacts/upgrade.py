@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from app.arrays import Csr, Scale, row_of_each_entry
+from app.data.catalogue import pack_catalogue
 from app.data.community import Community
 from app.data.dataset import Coo, Dataset
 from app.data.graph import CATEGORIES, DISMISSED, RATED, TRUSTS
-from app.data.vocabulary import Texts, Vocabulary, pack_texts, pack_vocabulary
+from app.data.vocabulary import Texts, Vocabulary, pack_texts, pack_vocabulary, unpack_texts
 from app.recommend import Ranker, untrained_ranker
 from app.recommend.retrieval.index import index_factors
 
@@ -39,9 +40,9 @@ def community_of(old: dict[str, Any]) -> Community:
     )
     names = users, items, categories, pack_vocabulary([])
     texts = Texts(**old["titles"]), pack_texts([""] * item_count)
-    return Community(
-        data.graph, *names, *texts, np.array(old["catalogued"]), data.scale, old["revision"]
-    )
+    catalogue = pack_catalogue(data.graph, unpack_texts(categories.texts), [""] * item_count)
+    catalogued = np.array(old["catalogued"])
+    return Community(data.graph, *names, *texts, catalogue, catalogued, data.scale, old["revision"])
 
 
 def ranker_of(old: dict[str, Any]) -> Ranker:

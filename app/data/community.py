@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.arrays import Flags, Ints, Scale
+from app.data.catalogue import Catalogue, pack_catalogue
 from app.data.dataset import Coo, Dataset, stored_entries
 from app.data.graph import BLOCKS, CATEGORIES, DISMISSED, EVENTS, RATED, TRUSTS, Graph
 from app.data.snapshot import Snapshot
@@ -20,6 +21,7 @@ class Community(NamedTuple):
     event_types: Vocabulary
     titles: Texts
     details: Texts  # see `details.py`
+    catalogue: Catalogue
     catalogued: Flags
     scale: Scale
     revision: int
@@ -34,6 +36,7 @@ def pack_community(snapshot: Snapshot) -> Community:
         pack_vocabulary(snapshot.event_types),
         pack_texts(snapshot.titles),
         pack_texts(snapshot.details),
+        pack_catalogue(snapshot.data.graph, snapshot.category_names, snapshot.details),
         snapshot.catalogued,
         snapshot.data.scale,
         snapshot.revision,

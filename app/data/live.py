@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.data import graph as relations
+from app.data.catalogue import LiveCatalogue
 from app.data.changes import Change, Kind
 from app.data.community import Community
 from app.data.details import pack_details
@@ -40,6 +41,7 @@ _RELATIONS: dict[int, int] = {
     Kind.BLOCK: int(relations.BLOCKS),
 }
 _BETWEEN_USERS = (Kind.TRUST, Kind.BLOCK)
+_TIMED = (Kind.RATING, Kind.EVENT)
 _GONE = {"title": None, "categories": (), "available": False}
 
 
@@ -57,6 +59,7 @@ class LiveCommunity:
         self.categories = LiveVocabulary(base.categories)
         self.event_types = LiveVocabulary(base.event_types)
         self.titles, self.details = LiveTexts(base.titles), LiveTexts(base.details)
+        self.catalogue = LiveCatalogue(base.catalogue)
         self.changes_held = 0
         self.described: list[int] = []  # items, each time that one changes, for indexes to follow
         self._labels: dict[int, Label] = {}
@@ -75,6 +78,8 @@ class LiveCommunity:
             if kind in _RELATIONS:
                 other = (self.users if kind in _BETWEEN_USERS else self.items).add(second_id)
                 self._link(kind, self.users.add(first_id), other, value)
+                if kind in _TIMED and value and self.catalogue.note_action(other, value[1]):
+                    self._redate(other)
             elif kind == Kind.ITEM:
                 self._describe(self.items.add(first_id), value)
             elif kind == Kind.ITEM_DELETED:
@@ -140,18 +145,25 @@ class LiveCommunity:
         held = self._columns(CATEGORIES, item)
         self._edits += [(REMOVE, int(CATEGORIES), item, old, 0, 0) for old in {*held} - {*wanted}]
         self._edits += [(SET, int(CATEGORIES), item, new, 0, 1) for new in {*wanted} - {*held}]
-        self.titles[item], self.details[item] = given["title"] or "", pack_details(given)
+        details = pack_details(given)
+        self.catalogue.log(item, given["categories"], details, former=self.details[item])
+        self.titles[item], self.details[item] = given["title"] or "", details
         self.described.append(item)
         for rows in self._watchers:
             rows.add(item)
         self._labels.pop(item, None)
         self._live.catalogued[item], self.graph.listable[item] = True, given["available"]
 
+    def _redate(self, item: int) -> None:
+        names = [self.categories[row] for row in self._columns(CATEGORIES, item)]
+        self.catalogue.log(item, names, self.details[item], former=self.details[item])
+
     def _delete_item(self, item: int) -> None:
         if item != UNKNOWN:
             for user in self._columns(ACTORS, item):
                 self._link(Kind.RATING, user, item, None)
                 self._link(Kind.EVENT, user, item, None)
+            self.catalogue.forget_actions(item)
             self._describe(item, _GONE)
             self._live.catalogued[item] = False
 

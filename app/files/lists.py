@@ -12,7 +12,8 @@ from app.data.rows import read_row
 from app.files.cells import write_cell
 from app.files.output import csv_lines, open_output
 from app.files.report import OnProgress
-from app.serving.engine import Engine, ListOptions
+from app.serving.engine import Engine
+from app.serving.options import ListOptions
 
 HEADER = ("user_id", "item_id", "rank", "predicted_rating", "score", "title")
 _TASK_USERS = 32

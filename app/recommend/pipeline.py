@@ -39,6 +39,7 @@ class Query(NamedTuple):
     filter: Filter | None = None
     excluded: Ints = NO_ROWS
     candidates: Ints | None = None
+    evidence_key: object = None  # lists in a row with equal keys share what the models found
 
 
 class Candidates(NamedTuple):
@@ -68,6 +69,7 @@ class Recommender:
         self._graph: Graph | None = None
         self._model: FactorModel | None = None
         self._stamp = self._room = 0
+        self._evidence_key: object = None
 
     def recommend(
         self,
@@ -106,19 +108,26 @@ class Recommender:
     def retrieve(self, graph: Graph, user: int, query: Query) -> Ints:
         ranker, context, evidence = self.ranker, self.context, self.evidence
         gate = self.gate(graph, user, query)
-        search_factors(ranker.factors, context, gate, evidence.taste)
-        links.follow_links(ranker.links, context, evidence.links)
-        neighbours.ask_neighbours(graph, ranker.site, context, evidence.neighbours)
+        if query.evidence_key is None or query.evidence_key != self._evidence_key:
+            search_factors(ranker.factors, context, gate, evidence.taste)
+            links.follow_links(ranker.links, context, evidence.links)
+            neighbours.ask_neighbours(graph, ranker.site, context, evidence.neighbours)
+        self._evidence_key = query.evidence_key
         if query.candidates is not None:
             items = np.empty(len(query.candidates), np.int32)
             return items[: admit_candidates(gate, _rows(query.candidates), items)]
-        if self._leaders_version[0] != graph.ledger[VERSION] + 1:
-            find_leaders(graph, ranker.popular, self._seen, evidence.leaders)
+        self._refresh_leaders(graph)
         members = query.filter.members if query.filter else ranker.popular
         found = _new_heap(max(CONFIG.candidates, 2 * query.count))
         novelty = float(query.novelty)
         count = select_candidates(graph, ranker.factors, evidence, gate, members, novelty, found)
         return found.rows[:count]
+
+    def leaders(self, graph: Graph) -> Ints:
+        """The trending items, the best first."""
+        self._refresh_leaders(graph)
+        found: Any = self.evidence.leaders[0]
+        return _rows(found["items"][: found["count"]])
 
     def describe(self, model: FactorModel | None, graph: Graph, items: Ints) -> Candidates:
         """The features of items for the user who was last read and retrieved for."""
@@ -146,6 +155,10 @@ class Recommender:
         bar_items(graph, gate, user, query.repeats, _rows(query.excluded))
         return gate
 
+    def _refresh_leaders(self, graph: Graph) -> None:
+        if self._leaders_version[0] != graph.ledger[VERSION] + 1:
+            find_leaders(graph, self.ranker.popular, self._seen, self.evidence.leaders)
+
     def _best_rated(
         self, model: FactorModel, graph: Graph, user: int, query: Query
     ) -> tuple[Ints, Floats, Floats]:
@@ -170,6 +183,7 @@ class Recommender:
             self._leaders_version[0] = 0
 
     def _allocate(self, room: int) -> None:
+        self._evidence_key = None
         self._room, self._marks = room, np.zeros(room, np.int64)
         self._seen = new_tally(room, CONFIG.leaders + CONFIG.leader_actions)
         self._profile = new_tally(room, CATEGORY_CAPACITY)

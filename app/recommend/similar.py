@@ -1,4 +1,4 @@
-"""Items like an item, and people like a user."""
+"""People like a user."""
 
 import numpy as np
 
@@ -17,35 +17,12 @@ from app.data.graph import (
 from app.data.rows import read_row
 from app.jit.borrowing import borrowed, whole
 from app.jit.compiled import kernel
-from app.recommend.features.declared import FEATURES
-from app.recommend.pipeline import NO_ROWS, Query, Ranked, Recommender
+from app.recommend.pipeline import NO_ROWS, Query, Recommender
 from app.recommend.retrieval import neighbours
 
-# Over the features of someone who has just met the one item. Popularity hardly counts.
-_WEIGHTS = {
-    "last_item_cosine": 1.0,
-    "ease_share": 0.3,
-    "like_ease_share": 0.3,
-    "together_share": 0.2,
-    "medium_next_share": 0.2,
-    "co_actors_share": 0.3,
-    "category_match": 0.5,
-    "popularity": 0.01,
-}
-_SIMILARITY = np.array([_WEIGHTS.get(name, 0) for name in FEATURES], np.float32)
-SIMILAR_NOVELTY = 0.3
 EXTRA_PEOPLE = 100
 NEWER_PEOPLE = 500
 RATINGS_COMPARED = 2500  # of each person, the highest rows
-
-
-def similar_items(recommender: Recommender, graph: Graph, seed: int, query: Query) -> Ranked:
-    """`seed` is a visitor's row that holds the item alone."""
-    recommender.read(None, graph, seed)
-    items = recommender.retrieve(graph, seed, query._replace(novelty=SIMILAR_NOVELTY))
-    scores = recommender.describe(None, graph, items).features @ _SIMILARITY
-    items, scores = _best(items, scores, query.count)
-    return Ranked(items, scores, scores, is_personal=True)
 
 
 def similar_users(

@@ -25,11 +25,8 @@ class Reason(TypedDict):
     users: NotRequired[Annotated[list[str], Field(description="Only if the operator allows it.")]]
 
 
-class ScoredItem(NamedItem):
+class ListedItem(NamedItem):
     score: Annotated[float, Field(description="Orders this list, and means nothing outside it.")]
-
-
-class ListedItem(ScoredItem):
     predicted_rating: Annotated[float | None, Field(description="Null on a site without ratings.")]
     reasons: NotRequired[list[Reason]]
 
@@ -49,11 +46,12 @@ class Listing(TypedDict):
 
 
 class Prediction(TypedDict):
-    user_id: str
+    user_id: str | None
     item_id: str
     predicted_rating: float
     interval: Interval
     basis: str
+    rating: NotRequired[Annotated[float, Field(description="What the user gave it, if anything.")]]
 
 
 class ScoredUser(TypedDict):

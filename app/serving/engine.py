@@ -1,31 +1,34 @@
 """Lists and predictions by outside ids, from one model and the community as it stands now."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.data.changes import Kind
 from app.data.community import Community
-from app.data.graph import ACTORS, CATEGORIES, RATING_COUNT, UNKNOWN
+from app.data.graph import RATING_COUNT, UNKNOWN
 from app.data.live import History, LiveCommunity
-from app.data.rows import read_row
 from app.rating.factors import FactorModel, untrained_model
+from app.rating.given import given_ratings
 from app.rating.predict import BASES, predict
-from app.recommend import Query, Ranker, Recommender, explain, similar, untrained_ranker
-from app.rules import now_microseconds
+from app.recommend import Query, Ranked, Ranker, Recommender, explain, similar, untrained_ranker
+from app.recommend.diversity import POOL as DIVERSITY_POOL
+from app.recommend.diversity import diversify
+from app.recommend.orders import Audience, rank
+from app.recommend.similar_items import find_similar, is_known, rank_similar, without_met
 from app.serving.answers import (
     ListedItem,
     Listing,
     NamedItem,
     Prediction,
     Reason,
-    ScoredItem,
     ScoredUser,
 )
 from app.serving.filters import Filters
+from app.serving.options import ListOptions, Page
 from app.serving.paging import read_cursor, write_cursor
 from app.serving.reasons import phrase
 
@@ -36,20 +39,7 @@ _NO_ROWS = np.empty(0, np.int32)
 _STRATEGIES = {
     "best": ("popular", "personalized"),
     "predicted_rating": ("best_rated", "predicted_rating"),
-}
-
-
-class ListOptions(NamedTuple):
-    n: int = 10
-    categories: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    candidates: Sequence[str] | None = None
-    order: str = "best"
-    repeats: bool = False
-    novelty: float = 0.0
-    explain: bool = False
-    name_users: bool = False
-    cursor: str | None = None
+}  # any other order is its own strategy
 
 
 class Learned(NamedTuple):
@@ -94,23 +84,57 @@ class Engine:
         return self._current[1]
 
     def recommend(
-        self, user_id: str | None, options: ListOptions, extra: History | None = None
+        self,
+        user_id: str | None,
+        options: ListOptions,
+        extra: History | None = None,
+        page: Page | None = None,
     ) -> Listing:
         """`extra` counts for this one answer, on top of anything that the user has stored."""
-        user = UNKNOWN if user_id is None else self.community.users.row(user_id)
-        if extra is None:
-            return self._list(user_id, user, user, options)
-        with self.community.visitor(user, extra) as visitor:
-            return self._list(user_id, visitor, user, options)
+        live, shown = self.community, read_cursor(options.cursor)
+        user = UNKNOWN if user_id is None else live.users.row(user_id)
+        query, alike = self._query(options, shown, page), None
+        if (seed := options.similar_to) is not None and is_known(live, live.items.row(seed)):
+            with self._row_of(user, extra) as row:
+                unmet = without_met(live.graph, row, query)
+            alike = find_similar(self._recommender, live, seed, unmet)
+        with self._row_of(user, extra) as row:
+            audience = Audience(self._recommender, self._list_model, live, row, user)
+            ranked = rank_similar(audience, query, alike) if alike else rank(audience, query)
+            if options.diversity:
+                ranked = diversify(audience, ranked, options.n, options.diversity)
+            if seed is not None and alike is None and query.order == "best":
+                ranked = ranked._replace(scores=np.zeros_like(ranked.scores))  # none is alike
+            items = self._listed(audience, ranked, options)
+        cursor = None
+        if len(items) == options.n:
+            fingerprints = [live.label(item).fingerprint for item in ranked.items.tolist()]
+            cursor = write_cursor([*shown, *fingerprints])
+        if page:
+            page.items += ranked.items.tolist()
+        strategies = _STRATEGIES.get(query.order, (query.order, query.order))
+        return {
+            "user_id": user_id,
+            "model_version": self.version,
+            "strategy": "similar" if alike else strategies[ranked.is_personal],
+            "items": items,
+            "next_cursor": cursor,
+        }
 
-    def predict(self, user_ids: Sequence[str], item_ids: Sequence[str]) -> list[Prediction]:
+    def predict(
+        self, user_ids: Sequence[str | None], item_ids: Sequence[str], extra: History | None = None
+    ) -> list[Prediction]:
+        """With `extra`, the pairs are all of one user."""
         live = self.community
-        found = predict(
-            self.model, live.graph, live.users.rows(user_ids), live.items.rows(item_ids)
-        )
+        users, items = live.users.rows([id_ or "" for id_ in user_ids]), live.items.rows(item_ids)
+        with self._row_of(int(users[0]) if len(users) else UNKNOWN, extra) as row:
+            if extra:
+                users.fill(row)
+            found = predict(self.model, live.graph, users, items)
+            given = given_ratings(live.graph, users, items)
         figures = np.round((found.ratings, found.lows, found.highs), DECIMALS)
         ratings, lows, highs = figures.clip(*self.scale).tolist()
-        return [
+        predictions: list[Prediction] = [
             {
                 "user_id": user_id,
                 "item_id": item_id,
@@ -122,24 +146,9 @@ class Engine:
                 user_ids, item_ids, ratings, lows, highs, found.bases.tolist(), strict=True
             )
         ]
-
-    def similar_items(self, item_id: str, count: int) -> list[ScoredItem]:
-        live = self.community
-        item = live.items.row(item_id)
-        query = Query(count)
-        if any(len(read_row(live.graph, known, item)[0]) for known in (ACTORS, CATEGORIES)):
-            with live.visitor(
-                UNKNOWN, [(Kind.EVENT, "", item_id, ("", now_microseconds()))]
-            ) as seed:
-                rows, scores, *_ = similar.similar_items(self._recommender, live.graph, seed, query)
-        else:  # nothing is known of it, so it gets the popular list, with scores of zero
-            query = query._replace(excluded=self._known_items([item_id]))
-            rows = self._recommender.recommend(self._list_model, live.graph, UNKNOWN, query).items
-            scores = np.zeros(len(rows), np.float32)
-        return [
-            {**self._named(row), "score": score}
-            for row, score in zip(rows.tolist(), _rounded(scores), strict=True)
-        ]
+        for place in (given == given).nonzero()[0].tolist():
+            predictions[place]["rating"] = float(str(given[place]))  # 3.7, not 3.70000005
+        return predictions
 
     def similar_users(self, user_id: str, count: int) -> list[ScoredUser]:
         live = self.community
@@ -156,13 +165,12 @@ class Engine:
     def _list_model(self) -> FactorModel | None:
         return self.model if self.community.graph.ledger[RATING_COUNT] else None
 
-    def _list(self, user_id: str | None, row: int, user: int, options: ListOptions) -> Listing:
-        live, model = self.community, self._list_model
-        shown = read_cursor(options.cursor)
-        query = self._query(options, shown)
-        ranked = self._recommender.recommend(model, live.graph, row, query, user)
-        low, high = self.scale
-        labels = list(map(live.label, ranked.items.tolist()))
+    def _row_of(self, user: int, extra: History | None) -> AbstractContextManager[int]:
+        return nullcontext(user) if extra is None else self.community.visitor(user, extra)
+
+    def _listed(self, audience: Audience, ranked: Ranked, options: ListOptions) -> list[ListedItem]:
+        live, model, (low, high) = self.community, audience.model, self.scale
+        labels = map(live.label, ranked.items.tolist())
         scores, ratings = _rounded(ranked.scores), _rounded(ranked.predicted_ratings)
         items: list[ListedItem] = [
             {
@@ -174,38 +182,33 @@ class Engine:
             for (item_id, title, _), score, rating in zip(labels, scores, ratings, strict=True)
         ]
         if options.explain:
-            if query.order != "best":
-                self._recommender.retrieve(live.graph, row, Query(0, candidates=_NO_ROWS))
+            if options.order != "best" or options.similar_to is not None:
+                self._recommender.retrieve(live.graph, audience.user, Query(0, candidates=_NO_ROWS))
             found = explain.explain(self._recommender, model, live.graph, ranked.items)
             for item, reasons in zip(items, found, strict=True):
                 item["reasons"] = [self._reason(one, options.name_users) for one in reasons]
-        cursor = None
-        if len(items) == options.n:
-            cursor = write_cursor([*shown, *[label.fingerprint for label in labels]])
-        return {
-            "user_id": user_id,
-            "model_version": self.version,
-            "strategy": _STRATEGIES[options.order if model else "best"][ranked.is_personal],
-            "items": items,
-            "next_cursor": cursor,
-        }
+        return items
 
-    def _query(self, options: ListOptions, shown: Sequence[int]) -> Query:
-        items = self.community.items
-        excluded = _NO_ROWS
-        if shown or options.exclude:
-            earlier = [row for one in shown for row in items.rows_with_fingerprint(one)]
-            excluded = np.append(self._known_items(options.exclude), np.array(earlier, np.int32))
-        candidates = None if options.candidates is None else self._known_items(options.candidates)
-        admitted = self._filters.matching(options.categories)
+    def _query(self, options: ListOptions, shown: Sequence[int], page: Page | None) -> Query:
+        live, excluded, evidence_key = self.community, _NO_ROWS, None
+        if shown or options.exclude or page or options.similar_to is not None:
+            rows = [row for one in shown for row in live.items.rows_with_fingerprint(one)]
+            named = self._known_items([*options.exclude, options.similar_to or ""])
+            excluded = np.append(named, np.array(rows + (page.items if page else []), np.int32))
+        if page and not options.explain and options.similar_to is None:
+            evidence_key = (page, live.changes_held, options.repeats)
+        needs_ratings = options.order == "predicted_rating"
         return Query(
-            options.n,
-            options.order,
-            options.novelty,
-            options.repeats,
-            admitted,
-            excluded,
-            candidates,
+            count=max(options.n, DIVERSITY_POOL) if options.diversity else options.n,
+            order="best" if needs_ratings and self._list_model is None else options.order,
+            novelty=options.novelty,
+            repeats=options.repeats,
+            filter=self._filters.matching(options.categories, options.filter),
+            excluded=excluded,
+            candidates=None
+            if options.candidates is None
+            else self._known_items(options.candidates),
+            evidence_key=evidence_key,
         )
 
     def _known_items(self, item_ids: Sequence[str]) -> Ints:

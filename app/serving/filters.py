@@ -1,34 +1,125 @@
-"""A request's filter, as a mask of items that is kept until an item changes."""
+"""A request's filter as a mask of items, which is kept and follows the items that change."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 
 import numpy as np
 
-from app.data.graph import MEMBERS
+from app.arrays import Doubles, Flags, Ints
+from app.data.graph import VERSION
 from app.data.live import LiveCommunity
-from app.data.rows import read_row
+from app.data.live_graph import grown
 from app.data.trends import ALL_TIME
+from app.errors import InvalidInputError
 from app.recommend.eligibility import Filter
+from app.recommend.sorting import best_places
+from app.serving.conditions import (
+    AllOf,
+    AnyOf,
+    Condition,
+    Not,
+    Within,
+    in_categories,
+    parse_filter,
+)
 
-FILTERS_KEPT = 64
+FEWEST_KEPT, MOST_KEPT = 24, 512
+KEPT_BYTES = 64 << 20
+BYTES_PER_ITEM = 6
+RANKED_MEMBERS = 4096  # retrieval tries no more, so the rest need no order
+CHANGE_WEIGHT = 64  # in actions: how far a changed item disturbs that order
 
 
 class Filters:
-    def __init__(self, community: LiveCommunity) -> None:
-        self._community = community
-        self._compiled = lru_cache(FILTERS_KEPT)(self._compile)
+    def __init__(self, live: LiveCommunity) -> None:
+        self._live = live
+        affordable = KEPT_BYTES // (BYTES_PER_ITEM * len(live.items) + 1)
+        self._kept = lru_cache(min(max(affordable, FEWEST_KEPT), MOST_KEPT))(partial(_Mask, live))
 
-    def matching(self, categories: Sequence[str]) -> Filter | None:
-        if not categories:
+    def matching(self, categories: Sequence[str], text: str | None) -> Filter | None:
+        if not categories and text is None:
             return None
-        return self._compiled(tuple(categories), len(self._community.described))
+        return self._kept(tuple(categories), text).current()
 
-    def _compile(self, categories: tuple[str, ...], _version: int) -> Filter:
-        live = self._community
-        mask = np.zeros(len(live.items), np.bool_)
-        for name in categories:
-            mask[read_row(live.graph, MEMBERS, live.categories.row(name))[0]] = True
-        members = np.flatnonzero(mask).astype(np.int32)
-        likes = live.graph.trend_counts[members, ALL_TIME]
-        return Filter(mask, members[np.argsort(-likes, kind="stable")])
+
+class _Mask:
+    def __init__(self, live: LiveCommunity, categories: Sequence[str], text: str | None) -> None:
+        parts = [in_categories(categories)] if categories else []
+        self._live, self._attributes = live, frozenset[str]()
+        if text is not None:
+            parsed = parse_filter(text)
+            parts, self._attributes = [*parts, parsed.condition], parsed.attributes
+        self._condition, self._version, catalogue = AllOf(parts), 0, live.catalogue
+        self._check_names()
+        packed = _holds(self._condition, catalogue.packed_count, _sorted, catalogue.packed_column)
+        self._mask = grown(packed, len(packed))  # never empty, which would admit all
+        self._is_member = np.zeros_like(self._mask)
+        self._members, self._ranked_at = np.empty(0, np.int32), -np.inf
+
+    def current(self) -> Filter:
+        if self._version != self._live.catalogue.version:
+            self._check_names()
+            self._follow_changes()
+        if self._clock() - self._ranked_at > len(self._members):
+            self._rank_members()
+        return Filter(self._mask, self._members)
+
+    def _check_names(self) -> None:
+        for name in sorted(self._attributes):
+            if not self._live.catalogue.has_attribute(name):
+                raise InvalidInputError(f"filter: no item has the attribute {name[:64]!r}")
+
+    def _clock(self) -> int:
+        return int(self._live.graph.ledger[VERSION]) + CHANGE_WEIGHT * self._version
+
+    def _follow_changes(self) -> None:
+        catalogue, since = self._live.catalogue, self._version
+        items, self._version = catalogue.logged_items(since), catalogue.version
+        column = partial(catalogue.logged_column, since=since)
+        if (count := len(self._live.items)) > len(self._mask):
+            self._mask, self._is_member = grown(self._mask, count), grown(self._is_member, count)
+        self._mask[items] = _holds(self._condition, len(items), _unsorted, column)
+        # A member that no longer matches may stay, since the gate reads the mask.
+        gained = items[self._mask[items] & ~self._is_member[items]]
+        if len(gained):
+            self._is_member[gained] = True
+            self._members = np.append(self._members, np.unique(gained))
+
+    def _rank_members(self) -> None:
+        members = np.flatnonzero(self._mask).astype(np.int32)
+        best = best_places(self._live.graph.trend_counts[:, ALL_TIME][members], RANKED_MEMBERS)
+        self._members = np.append(members[best], np.delete(members, best))
+        self._is_member, self._ranked_at = self._mask.copy(), self._clock()
+
+
+def _holds(
+    condition: Condition,
+    count: int,
+    select: Callable[[Within, Ints, Doubles], Ints],
+    column: Callable[[str], tuple[Ints, Doubles]],
+) -> Flags:
+    found = np.full(count, isinstance(condition, AllOf))
+    match condition:
+        case Within():
+            found.put(select(condition, *column(condition.column)), True)
+        case Not(part):
+            found = ~_holds(part, count, select, column)
+        case AllOf(parts) | AnyOf(parts):
+            join = np.logical_and if isinstance(condition, AllOf) else np.logical_or
+            for part in parts:
+                join(found, _holds(part, count, select, column), out=found)
+    return found
+
+
+def _sorted(wanted: Within, rows: Ints, values: Doubles) -> Ints:
+    starts, stops = values.searchsorted(wanted.lows), values.searchsorted(wanted.highs, "right")
+    return np.concatenate([rows[start:stop] for start, stop in zip(starts, stops, strict=True)])
+
+
+def _unsorted(wanted: Within, rows: Ints, values: Doubles) -> Ints:
+    inside = (values >= wanted.lows[0]) & (values <= wanted.highs[-1])
+    rows = rows.compress(inside)
+    if len(wanted.lows) == 1:
+        return rows
+    values = values.compress(inside)
+    return rows.compress(values >= wanted.lows[wanted.highs.searchsorted(values)])

@@ -3,7 +3,8 @@
 from app.arrays import Scale
 from app.data.community import pack_community
 from app.data.snapshot import build_snapshot
-from app.serving.engine import Engine, ListOptions
+from app.serving.engine import Engine
+from app.serving.options import ListOptions
 
 
 def warm_up() -> None:
@@ -12,7 +13,8 @@ def warm_up() -> None:
     engine.recommend(None, ListOptions(explain=True), [])
     engine.recommend(None, ListOptions(order="predicted_rating", candidates=[]))
     engine.predict([""], [""])
-    engine.similar_items("item", 1)
+    engine.recommend(None, ListOptions(order="trending"))
+    engine.recommend(None, ListOptions(similar_to="item"))
     engine.similar_users("", 1)
 
 

@@ -34,6 +34,7 @@ VALID = {
     "POST /predictions": {"pairs": [PAIR] * 2},
     "GET /users/u1/recommendations": None,
     "POST /recommendations": {"ratings": [{"item_id": "i1", "rating": 5}], "n": 3},
+    "POST /pages": {"user_id": "u1", "rows": [{"n": 1}, {"similar_to": "i1"}]},
     "GET /items/i1/similar": None,
     "GET /users/u1/similar": None,
 }

@@ -8,8 +8,9 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from app.api.access import ADMIN, keyed_router
+from app.api.list_schemas import Options
 from app.api.problems import documented
-from app.api.schemas import ListQuery, PathId
+from app.api.schemas import PathId
 from app.api.service import Service, service_of
 from app.api.variants import OPTION_NAMES
 from app.experiments.assignment import Variant
@@ -25,7 +26,7 @@ router = keyed_router(ADMIN, "Experiments")
 def _list_options(options: dict[str, Any]) -> dict[str, Any]:
     if options.keys() - OPTION_NAMES:
         raise ValueError(f"The options are {', '.join(OPTION_NAMES)}")
-    ListQuery.model_validate(options)
+    Options.model_validate(options)
     return options
 
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any, TypedDict
 
-from fastapi import Query, Request
+from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from app.api.access import ADMIN, keyed_router
+from app.api.list_schemas import SimilarItemsQuery
 from app.api.problems import documented
-from app.api.routes.lists import SimilarItems, SimilarUsers, similar_items, similar_users
+from app.api.routes.lists import SimilarUsers, similar_items, similar_users
 from app.api.schemas import INTEGER_LIMIT, LIST_LIMIT, SimilarQuery
 from app.api.service import service_of
 from app.arrays import Floats
@@ -21,7 +22,7 @@ from app.data.live import LiveCommunity
 from app.data.rows import read_row
 from app.errors import InvalidInputError, NotFoundError
 from app.rules import ID_LENGTH_LIMIT, Name, from_microseconds
-from app.serving.answers import NamedItem
+from app.serving.answers import Listing, NamedItem
 from app.store.insight import Order, read_ratings
 
 router = keyed_router(ADMIN, "Insight")
@@ -171,10 +172,10 @@ async def item_profile(request: Request, item_id: Name) -> ItemProfile:
     return {**_item_summary(live, item), "rating_histogram": histogram}
 
 
-@router.get("/insight/similar-items")
-async def browse_similar_items(request: Request, item_id: Name, n: Count = 10) -> SimilarItems:
+@router.get("/insight/similar-items", response_model=Listing)
+async def browse_similar_items(request: Request, item_id: Name, n: Count = 10) -> Response:
     """As `/items/{id}/similar`, which a browser cannot ask for the ids `.` and `..`."""
-    return await similar_items(request, item_id, SimilarQuery(n=n, min_revision=0))
+    return await similar_items(request, item_id, SimilarItemsQuery.model_validate({"n": n}))
 
 
 @router.get("/insight/similar-users")

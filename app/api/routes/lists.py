@@ -1,30 +1,40 @@
 """Lists of items and of people."""
 
-from collections.abc import Sequence
-from typing import Annotated
+import asyncio
+from functools import partial
+from time import monotonic
+from typing import Annotated, TypedDict
 
 from fastapi import Query, Request, Response
-from typing_extensions import TypedDict
 
 from app.api.access import SITE, keyed_router
+from app.api.list_schemas import (
+    ListQuery,
+    ListRequest,
+    Options,
+    PageRequest,
+    Row,
+    SimilarItemsQuery,
+)
 from app.api.responses import as_json
-from app.api.schemas import ListQuery, ListRequest, PathId, Read, SimilarQuery
+from app.api.schemas import PathId, Read, SimilarQuery
 from app.api.service import Service, service_of
 from app.api.variants import list_in_variant
-from app.data.changes import Change, Kind
 from app.data.graph import UNKNOWN
-from app.rules import now_microseconds, refuse_off_scale
-from app.serving.answers import Listing, ModelVersion, ScoredItem, ScoredUser
-from app.serving.engine import ListOptions
+from app.data.live import History
+from app.errors import InvalidInputError
+from app.serving.answers import Listing, ModelVersion, ScoredUser
+from app.serving.engine import Engine
+from app.serving.options import Page
 
 STORED_USER_LIST = "/users/{user_id}/recommendations"
+TURN_SECONDS = 0.005  # for which a page's rows may hold the event loop
 
 router = keyed_router(SITE, "Lists")
 
 
-class SimilarItems(TypedDict):
-    model_version: ModelVersion
-    items: list[ScoredItem]
+class Rows(TypedDict):
+    rows: list[Listing]
 
 
 class SimilarUsers(TypedDict):
@@ -36,25 +46,13 @@ class SimilarUsers(TypedDict):
 async def recommend_to_user(
     request: Request, user_id: PathId, query: Annotated[ListQuery, Query()]
 ) -> Response:
-    """The best items that the user has not rated or dismissed. An unknown user gets a fallback."""
+    """The best items that the user has not met or dismissed. An unknown user gets a fallback."""
     return as_json(await list_for_stored_user(service_of(request), user_id, query))
 
 
 async def list_for_stored_user(service: Service, user_id: str, query: ListQuery) -> Listing:
     engine = await service.tailer.engine_for(query.min_revision, (user_id,))
-
-    def make_list(query: ListQuery) -> Listing:
-        # An id may hold a comma itself, so only a value that names no item is split.
-        exclude = [
-            item_id
-            for value in query.exclude
-            for item_id in (
-                value.split(",") if engine.community.items.row(value) == UNKNOWN else [value]
-            )
-        ]
-        return engine.recommend(user_id, _options(service, query, exclude))
-
-    return list_in_variant(service, user_id, query, make_list)
+    return list_in_variant(service, user_id, query, partial(_from_url, service, engine, user_id))
 
 
 @router.post("/recommendations", response_model=Listing)
@@ -63,30 +61,37 @@ async def recommend(
 ) -> Response:
     """A list for a visitor who is not stored, or a ranking of your own candidates."""
     service = service_of(request)
-    stored = () if body.user_id is None else (body.user_id,)
-    engine = await service.tailer.engine_for(max(body.min_revision, read.min_revision), stored)
-    if refusal := refuse_off_scale(body.ratings, engine.scale, "ratings"):
-        raise refusal
-    now = now_microseconds()
-    extra: list[Change] = [
-        *[(Kind.RATING, "", row["item_id"], (row["rating"], now)) for row in body.ratings],
-        *[(Kind.TRUST, "", row["trustee_id"], row.get("weight", 1.0)) for row in body.trusts],
-    ]
-
-    def make_list(body: ListRequest) -> Listing:
-        options = _options(service, body, body.exclude, body.candidates)
-        return engine.recommend(body.user_id, options, extra or None)
-
-    return as_json(list_in_variant(service, body.user_id, body, make_list))
+    engine = await _engine(service, max(body.min_revision, read.min_revision), body.user_id)
+    return as_json(_from_json(service, engine, body.user_id, body.history(engine.scale), body))
 
 
-@router.get("/items/{item_id}/similar")
+@router.post("/pages", response_model=Rows)
+async def fill_page(
+    request: Request, body: PageRequest, read: Annotated[Read, Query()]
+) -> Response:
+    """Several lists for one person, with no item twice. Earlier rows choose first."""
+    service = service_of(request)
+    engine = await _engine(service, max(body.min_revision, read.min_revision), body.user_id)
+    history, page, rows, began = body.history(engine.scale), Page(), [], monotonic()
+    for place, row in enumerate(body.rows):
+        if monotonic() - began > TURN_SECONDS:
+            await asyncio.sleep(0)
+            began = monotonic()
+        try:
+            rows.append(_from_json(service, engine, body.user_id, history, row, page))
+        except InvalidInputError as error:
+            raise InvalidInputError(f"rows[{place}].{error}") from None
+    return as_json(Rows(rows=rows))
+
+
+@router.get("/items/{item_id}/similar", response_model=Listing)
 async def similar_items(
-    request: Request, item_id: PathId, query: Annotated[SimilarQuery, Query()]
-) -> SimilarItems:
+    request: Request, item_id: PathId, query: Annotated[SimilarItemsQuery, Query()]
+) -> Response:
     """Items that the same people pick and like."""
-    engine = await service_of(request).tailer.engine_for(query.min_revision)
-    return {"model_version": engine.version, "items": engine.similar_items(item_id, query.n)}
+    service = service_of(request)
+    engine = await _engine(service, query.min_revision, query.user_id)
+    return as_json(_from_url(service, engine, query.user_id, query, item_id))
 
 
 @router.get("/users/{user_id}/similar")
@@ -98,20 +103,42 @@ async def similar_users(
     return {"model_version": engine.version, "users": engine.similar_users(user_id, query.n)}
 
 
-def _options(
+async def _engine(service: Service, min_revision: int, user_id: str | None) -> Engine:
+    return await service.tailer.engine_for(min_revision, () if user_id is None else (user_id,))
+
+
+def _from_url(
     service: Service,
-    query: ListQuery,
-    exclude: Sequence[str],
-    candidates: Sequence[str] | None = None,
-) -> ListOptions:
-    return ListOptions(
-        n=query.n,
-        categories=query.category,
-        exclude=exclude,
-        candidates=candidates,
-        order=query.order,
-        novelty=query.novelty,
-        explain=query.explain,
-        name_users=service.settings.explain_names_users,
-        cursor=query.cursor,
-    )
+    engine: Engine,
+    user_id: str | None,
+    query: Options,
+    similar_to: str | None = None,
+) -> Listing:
+    # An id may hold a comma itself, so only a value that names no item is split.
+    exclude = [
+        item_id
+        for value in query.exclude
+        for item_id in (
+            value.split(",") if engine.community.items.row(value) == UNKNOWN else [value]
+        )
+    ]
+    names_users = service.settings.explain_names_users
+    return engine.recommend(user_id, query.for_engine(exclude, names_users, None, similar_to))
+
+
+def _from_json(
+    service: Service,
+    engine: Engine,
+    user_id: str | None,
+    history: History | None,
+    row: Row,
+    page: Page | None = None,
+) -> Listing:
+    def make_list(row: Row) -> Listing:
+        names_users = service.settings.explain_names_users
+        options = row.for_engine(row.exclude, names_users, row.candidates, row.similar_to)
+        return engine.recommend(user_id, options, history, page)
+
+    if row.similar_to is not None:
+        return make_list(row)
+    return list_in_variant(service, user_id, row, make_list)

@@ -7,10 +7,10 @@ from typing import Annotated, TypedDict
 from fastapi import Query, Request, Response
 
 from app.api.access import SITE, keyed_router
+from app.api.list_schemas import AskedPair, PairQuery, PairsRequest, Visitor
 from app.api.responses import as_json
-from app.api.schemas import PairQuery, PairsRequest, Read
+from app.api.schemas import Read
 from app.api.service import service_of
-from app.rules import Pair
 from app.serving.answers import ModelVersion, Prediction
 
 PAIRS_PER_TURN = 500  # of the event loop
@@ -26,7 +26,7 @@ class Predictions(TypedDict):
 @router.get("/predictions", response_model=Predictions)
 async def predict_one(request: Request, query: Annotated[PairQuery, Query()]) -> Response:
     """The rating that one user would give one item."""
-    pair: Pair = {"user_id": query.user_id, "item_id": query.item_id}
+    pair: AskedPair = {"user_id": query.user_id, "item_id": query.item_id}
     return await _predict(request, [pair], query.min_revision)
 
 
@@ -35,16 +35,20 @@ async def predict_many(
     request: Request, body: PairsRequest, read: Annotated[Read, Query()]
 ) -> Response:
     """Ratings in the order of the pairs. An unknown id gets a fallback, named in `basis`."""
-    return await _predict(request, body.pairs, max(body.min_revision, read.min_revision))
+    return await _predict(request, body.pairs, max(body.min_revision, read.min_revision), body)
 
 
-async def _predict(request: Request, pairs: Sequence[Pair], min_revision: int) -> Response:
-    user_ids, item_ids = [pair["user_id"] for pair in pairs], [pair["item_id"] for pair in pairs]
-    engine = await service_of(request).tailer.engine_for(min_revision, set(user_ids))
+async def _predict(
+    request: Request, pairs: Sequence[AskedPair], min_revision: int, visitor: Visitor | None = None
+) -> Response:
+    user_ids = [pair.get("user_id") for pair in pairs]
+    item_ids = [pair["item_id"] for pair in pairs]
+    engine = await service_of(request).tailer.engine_for(min_revision, {*filter(None, user_ids)})
+    history = visitor.history(engine.scale) if visitor else None
     predictions: list[Prediction] = []
     for start in range(0, len(pairs), PAIRS_PER_TURN):
         if start:
             await asyncio.sleep(0)
         turn = slice(start, start + PAIRS_PER_TURN)
-        predictions += engine.predict(user_ids[turn], item_ids[turn])
+        predictions += engine.predict(user_ids[turn], item_ids[turn], history)
     return as_json(Predictions(model_version=engine.version, predictions=predictions))

@@ -35,6 +35,13 @@ def trending_score(graph: Graph, item: int) -> np.float32:
 
 
 @pinned
+def score_trending(graph: Graph, items: Ints, scores: Floats) -> None:
+    graph = borrowed(graph)
+    for at in range(len(items)):
+        scores[at] = trending_score(graph, whole(items[at]))
+
+
+@pinned
 def find_leaders(graph: Graph, popular: Ints, seen: Tally, into: Sequence[Leaders]) -> None:
     _find(borrowed(graph), borrowed(popular), borrowed(seen), into[0])
 
