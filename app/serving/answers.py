@@ -1,9 +1,8 @@
 """What the engine answers with. The API sends these as they are."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated, NotRequired, TypedDict
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 ModelVersion = Annotated[int | None, Field(description="Null until a model has been trained.")]
 Interval = Annotated[
