@@ -4,7 +4,7 @@ from tests.support import community
 from tests.support.service import eventually
 
 USERS = [f"u{user}" for user in range(40)]
-CONTROL = {"name": "all", "share": 0.5}
+CONTROL = {"name": "all", "share": 0.5, "options": {"order": "newest"}}
 NARROW = {"name": "narrow", "share": 0.5, "options": {"category": "c1", "n": 3}}
 EXPERIMENT = {"name": "one category", "variants": [CONTROL, NARROW]}
 PATH = "/experiments/one category"
@@ -26,6 +26,7 @@ def assert_refuses_mistakes(server):
         ([CONTROL, NARROW | {"share": 0.7}], "add up to 1"),
         ([CONTROL, NARROW | {"options": {"cursor": "x"}}], "The options are"),
         ([CONTROL, NARROW | {"options": {"novelty": 7}}], "options.novelty"),
+        ([CONTROL, NARROW | {"options": {"filter": {"yaer": 2000}}}], "yaer"),
     ):
         refused = server.admin.post("/experiments", json=EXPERIMENT | {"variants": variants})
         assert (refused.status_code, cause in refused.text) == (422, True), refused.text
@@ -50,6 +51,7 @@ def test_an_experiment_from_start_to_end(site):
         members[variant].append(user_id)
         assert (len(listing["items"]) == 3) == (variant == "narrow")
         assert variant == "all" or categories(listing) == {"c1"}
+        assert (listing["strategy"] == "newest") == (variant == "all")
         own = server.post("/recommendations", {"user_id": user_id, "category": "c2"})
         assert (own["experiment"], categories(own)) == (listing["experiment"], {"c2"})
     assert "experiment" not in server.get("/users/x/recommendations", order="predicted_rating")

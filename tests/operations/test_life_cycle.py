@@ -77,6 +77,7 @@ def test_a_deleted_user_leaves_every_route_at_once_and_every_file_soon(site):
     server.train("svd")
     server.train()
     trainer.terminate()
+    assert trainer.wait(60) == 0  # if it lived on, its lease would keep the next one from erasing
 
     def traces():
         paths = ("/users/u1/similar?n=1000", "/users/u3/trust", "/users/u9/recommendations?n=1000")

@@ -8,6 +8,7 @@ import pytest
 
 from app.api.meters import exposition
 from app.api.routes.health import check_readiness
+from app.api.service import SERVICE
 from app.serving.loader import open_best_model
 from app.serving.tailer import LogTailer
 from app.settings import Settings
@@ -44,7 +45,7 @@ def test_a_worker_without_the_active_model_says_so_until_it_is_repaired(trainer)
     artifact.unlink()
     tailer = LogTailer(trainer.database, trainer.settings)
     service = SimpleNamespace(database=trainer.database, tailer=tailer)
-    request = SimpleNamespace(app=SimpleNamespace(state=SimpleNamespace(service=service)))
+    request = SimpleNamespace(scope={SERVICE: service})
 
     def health():
         asyncio.run(tailer.settle())

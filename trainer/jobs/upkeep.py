@@ -106,12 +106,14 @@ class Upkeep:
         )
 
     def _is_damaged(self, record: ModelRecord) -> bool:
-        checksum, again_at, damaged = self._verified
-        if checksum != record.checksum or time.monotonic() >= again_at:
+        # By path, since a repair on the same data has the checksum of the model that it replaces.
+        path, again_at, damaged = self._verified
+        if path != self._artifacts.path_of(record) or time.monotonic() >= again_at:
             try:
                 self._artifacts.verify(record)
                 damaged = False
             except DamagedArtifactError, NewerArtifactError:
                 damaged = True
-            self._verified = (record.checksum, time.monotonic() + VERIFY_SECONDS, damaged)
+            again_at = time.monotonic() + VERIFY_SECONDS
+            self._verified = (self._artifacts.path_of(record), again_at, damaged)
         return damaged

@@ -8,9 +8,10 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from app.api.access import ADMIN, keyed_router
-from app.api.list_schemas import Options
+from app.api.list_schemas import ListRequest, Options
 from app.api.problems import documented
-from app.api.schemas import PathId
+from app.api.routes.lists import recommend
+from app.api.schemas import PathId, Read
 from app.api.service import Service, service_of
 from app.api.variants import OPTION_NAMES
 from app.experiments.assignment import Variant
@@ -86,6 +87,8 @@ async def start_experiment(request: Request, body: ExperimentRequest) -> Experim
     """Splits users between variants of their `order=best` lists. One runs at a time."""
     service, total = service_of(request), sum(variant.share for variant in body.variants)
     variants = [Variant(one.name, one.share / total, one.options or {}) for one in body.variants]
+    for variant in variants:  # only a list can tell that a filter names what no item has
+        await recommend(request, ListRequest.model_validate(variant.options), Read())
     await run_in_threadpool(experiments.start_experiment, service.database, body.name, variants)
     await service.enrolment.wait_for_other_workers()
     return (await run_in_threadpool(_read_reports, service, body.name))[0]
