@@ -8,6 +8,8 @@ from typing import Any
 import click
 
 from app.cli.terminal import progress_bar
+lazy from app.settings import Settings
+lazy from app.store.database import Database
 
 _TABLES = ["ratings", "events", "trust", "blocks", "dismissals", "items"]
 _FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
@@ -111,19 +113,31 @@ def import_command(
 @click.command("export")
 @click.argument("kind", type=click.Choice([*_TABLES, "recommendations"]))
 @click.argument("file", type=_FILE)
+@click.option("-n", "--n", type=click.IntRange(1, 1000), help="Items a list.  [default: 10]")
+@click.option("--users", type=_FILE, help="Only for these: an id a line, or a table with user_id.")
+@click.option("--category", multiple=True, help="Only items in it. Repeat it for any of several.")
+@click.option("--filter", metavar="JSON", help="""Such as '{"year": {"$gte": 2000}}'.""")
+@click.option("--exclude", multiple=True, metavar="IDS", help="Items to leave out.")
+@click.option("--order", help="best, predicted_rating, trending, newest, friends or onboarding.")
 @click.option(
-    "-n", "--n", "count", type=click.IntRange(1, 1000), help="Items a list.  [default: 10]"
+    "--repeats", is_flag=True, default=None, help="Also items that a user has events with."
 )
-def export_command(kind: str, file: Path, count: int | None) -> None:
+@click.option("--novelty", type=float, help="0 to 1: favour less popular items.")
+@click.option("--diversity", type=float, help="0 to 1: keep near-duplicates apart.")
+@click.option("--explain", is_flag=True, default=None, help="Add each item's strongest reason.")
+def export_command(kind: str, file: Path, **options: Any) -> None:
     """Write a table, or every user's list, to FILE as CSV.
 
     A dash is standard output, and a name that ends in .gz is compressed.
+    The options are for recommendations, and work as in the API.
     """
     from app.settings import load_settings
     from app.store.schema import open_database
 
-    if count is not None and kind in _TABLES:
-        raise click.UsageError("-n is for recommendations.")
+    options = {name: value for name, value in options.items() if value not in (None, ())}
+    if options and kind in _TABLES:
+        flag = "-n" if "n" in options else f"--{min(options)}"
+        raise click.UsageError(f"{flag} is for recommendations.")
     settings = load_settings()
     with closing(open_database(settings)) as database, _progress() as on_progress:
         if kind in _TABLES:
@@ -132,17 +146,42 @@ def export_command(kind: str, file: Path, count: int | None) -> None:
 
             summary = f"{export_table(database, RECORDS[kind], file, on_progress):,} rows"
         else:
-            from app.files.lists import export_lists
-            from app.logs import configure_logs
-            from app.serving.loader import load_engine
-
-            configure_logs("warning")  # to standard error, and not among the rows
-            on_progress("Loading the model", None)
-            engine = load_engine(database, settings)
-            users = export_lists(engine, file, count or 10, on_progress)
-            model = "no trained model" if engine.version is None else f"model {engine.version}"
-            summary = f"lists for {users:,} users, from {model}"
+            summary = _export_lists(database, settings, file, options, on_progress)
     click.echo(f"Wrote {summary}.", err=True)
+
+
+def _export_lists(
+    database: Database,
+    settings: Settings,
+    file: Path,
+    given: dict[str, Any],
+    on_progress: Callable[[str, float | None], None],
+) -> str:
+    from pydantic import ValidationError
+
+    from app.api.list_schemas import Options
+    from app.data.graph import UNKNOWN
+    from app.files.lists import export_lists
+    from app.files.user_list import read_user_ids
+    from app.logs import configure_logs
+    from app.serving.loader import load_engine
+
+    user_ids = read_user_ids(given.pop("users")) if "users" in given else None
+    try:
+        query = Options.model_validate(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise click.BadParameter(first["msg"], param_hint=f"--{first['loc'][0]}") from None
+    configure_logs("warning")  # to standard error, and not among the rows
+    on_progress("Loading the model", None)
+    engine = load_engine(database, settings)
+    options = query.for_engine(engine.split_item_ids(query.exclude), name_users=False)
+    listed = export_lists(engine, file, options, user_ids, on_progress)
+    model = "no trained model" if engine.version is None else f"model {engine.version}"
+    summary = f"lists for {listed:,} users, from {model}"
+    if unknown := int((engine.community.users.rows(user_ids or []) == UNKNOWN).sum()):
+        summary += f". Nothing is stored for {unknown:,} of the users that you named"
+    return summary
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Exporting every user's list."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import get_ident
@@ -12,6 +13,7 @@ from app.data.rows import read_row
 from app.files.cells import write_cell
 from app.files.output import csv_lines, open_output
 from app.files.report import OnProgress
+from app.serving.answers import ListedItem
 from app.serving.engine import Engine
 from app.serving.options import ListOptions
 
@@ -21,11 +23,15 @@ _THREAD_TASKS = 16  # in hand at once, so that a slow reader of the output does 
 
 
 def export_lists(
-    engine: Engine, path: Path, count: int, on_progress: OnProgress = lambda *_: None
+    engine: Engine,
+    path: Path,
+    options: ListOptions,
+    user_ids: Sequence[str] | None = None,
+    on_progress: OnProgress = lambda *_: None,
 ) -> int:
-    """Returns the number of users who got a list."""
-    live, options = engine.community, ListOptions(n=count)
-
+    """For these users, or else for all. Returns the number who got a list."""
+    live = engine.community
+    engine.recommend(None, options)  # refuses a bad filter, and builds the mask that threads share
     engines: dict[int, Engine] = {}
 
     def is_present(user: int) -> bool:
@@ -33,8 +39,7 @@ def export_lists(
         relations = (ACTIONS, TRUSTS, TRUSTED_BY, DISMISSED)
         return any(len(read_row(live.graph, relation, user)[0]) for relation in relations)
 
-    def lines_of(own: Engine, user: int) -> bytes:
-        user_id = live.users[user]
+    def lines_of(own: Engine, user_id: str) -> bytes:
         return csv_lines(
             (
                 write_cell(user_id),
@@ -43,21 +48,29 @@ def export_lists(
                 "" if item["predicted_rating"] is None else str(item["predicted_rating"]),
                 str(item["score"]),
                 write_cell(item["title"] or ""),
+                *([write_cell(_first_reason(item))] if options.explain else []),
             )
             for rank, item in enumerate(own.recommend(user_id, options)["items"], 1)
         )
 
     def task(start: int) -> list[bytes]:
-        users = range(len(live.users))[start : start + _TASK_USERS]
         own = engines.setdefault(get_ident(), engine.for_another_thread())
-        return [lines_of(own, user) for user in users if is_present(user)]
+        rows = range(user_count)[start : start + _TASK_USERS]
+        if user_ids is not None:
+            return [lines_of(own, user_ids[row]) for row in rows]
+        return [lines_of(own, live.users[row]) for row in rows if is_present(row)]
 
-    starts, threads, listed = range(0, len(live.users), _TASK_USERS), cpu_count(), 0
+    user_count = len(live.users if user_ids is None else user_ids)
+    starts, threads, listed = range(0, user_count, _TASK_USERS), cpu_count(), 0
     with open_output(path) as output, threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-        output.write(csv_lines([HEADER]))
+        output.write(csv_lines([(*HEADER, "reason") if options.explain else HEADER]))
         for done in range(0, len(starts), threads * _THREAD_TASKS):
             for lists in pool.map(task, starts[done : done + threads * _THREAD_TASKS]):
                 output.write(b"".join(lists))
                 listed += sum(map(bool, lists))
             on_progress("Writing", done / len(starts))
     return listed
+
+
+def _first_reason(item: ListedItem) -> str:
+    return next((reason["text"] for reason in item["reasons"]), "")

@@ -161,6 +161,11 @@ class Engine:
             for row, score in zip(rows.tolist(), _rounded(scores), strict=True)
         ]
 
+    def split_item_ids(self, values: Sequence[str]) -> list[str]:
+        """An id may hold a comma itself, so only a value that names no item is split."""
+        row = self.community.items.row
+        return [id_ for one in values for id_ in (one.split(",") if row(one) == UNKNOWN else [one])]
+
     @property
     def _list_model(self) -> FactorModel | None:
         return self.model if self.community.graph.ledger[RATING_COUNT] else None

@@ -86,7 +86,7 @@ def test_lists_are_the_engines_own_for_every_user_who_is_left(database, settings
     engine = load_engine(database, settings)
     engine.community.apply([(Kind.USER_DELETED, "u2", "", None)])
     users = sorted({"newcomer", *(f"u{n}" for n in range(70))} - {"u2"})
-    assert export_lists(engine, tmp_path / "lists.csv", 3) == len(users)
+    assert export_lists(engine, tmp_path / "lists.csv", ListOptions(n=3)) == len(users)
     with (tmp_path / "lists.csv").open() as text:
         assert [row[:4] for row in csv.reader(text)][1:] == [
             [user_id, item["item_id"], str(rank), str(item["predicted_rating"])]

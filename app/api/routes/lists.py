@@ -20,7 +20,6 @@ from app.api.responses import as_json
 from app.api.schemas import PathId, Read, SimilarQuery
 from app.api.service import Service, service_of
 from app.api.variants import list_in_variant
-from app.data.graph import UNKNOWN
 from app.data.live import History
 from app.errors import InvalidInputError
 from app.serving.answers import Listing, ModelVersion, ScoredUser
@@ -114,14 +113,7 @@ def _from_url(
     query: Options,
     similar_to: str | None = None,
 ) -> Listing:
-    # An id may hold a comma itself, so only a value that names no item is split.
-    exclude = [
-        item_id
-        for value in query.exclude
-        for item_id in (
-            value.split(",") if engine.community.items.row(value) == UNKNOWN else [value]
-        )
-    ]
+    exclude = engine.split_item_ids(query.exclude)
     names_users = service.settings.explain_names_users
     return engine.recommend(user_id, query.for_engine(exclude, names_users, None, similar_to))
 
