@@ -33,7 +33,7 @@ class SearchIndex:
         self._names = np.zeros(0, np.int64)
 
     async def search(self, query: str, exists: Flags, popularity: Ints, count: int) -> list[int]:
-        """Rows that hold every word: an exact id, then exact titles, then the most popular."""
+        """Rows that hold every word: an exact id, exact titles, whole words, then the rest."""
         words, pieces = _words(query), _words(query, between=" ")
         if words:
             await self._update()
@@ -49,7 +49,7 @@ class SearchIndex:
                 self._names = grown(self._names, len(self._ids))
             for row in rows.tolist():
                 id_, title = self._ids[row], self._titles[row] if self._titles else ""
-                self._texts[row] = " ".join(_words(f"{title} {id_}"))
+                self._texts[row] = _spaced(_words(f"{title} {id_}"))
                 self._names[row] = _name(title or id_)
 
     async def _scan(
@@ -63,8 +63,11 @@ class SearchIndex:
             for word in sorted(set(words), key=len, reverse=True):
                 rows = rows[np.strings.find(self._texts[rows], word) >= 0]
             rows = np.concatenate([best, rows])
-            is_named = self._names[rows] == name if words else np.zeros(len(rows), np.bool_)
-            best = rows[np.lexsort((-popularity[rows], ~is_named, rows != exact_id))[:count]]
+            keys: list[NDArray[Any]] = [-popularity[rows]]  # the last key counts most
+            if words:
+                keys.append(np.strings.find(self._texts[rows], _spaced(words)) < 0)
+                keys.append(self._names[rows] != name)
+            best = rows[np.lexsort([*keys, rows != exact_id])[:count]]
             await asyncio.sleep(0)
         return [*map(int, best)]
 
@@ -77,6 +80,10 @@ def _words(text: str, between: str = "") -> list[str]:
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
     words = [word.translate(table) or word for word in text.casefold().split()]
     return " ".join(words).split() if between else words
+
+
+def _spaced(words: list[str]) -> str:
+    return f" {' '.join(words)} "
 
 
 @cache
