@@ -28,7 +28,7 @@ _SIMILARITY = np.array([_WEIGHTS.get(name, 0) for name in FEATURES], np.float32)
 LEAST_NOVELTY = 0.3  # in retrieval
 NOVELTY_PENALTY = 0.2
 POOL = 50  # the most similar items, among which a viewer's taste or another order chooses
-TASTE_WEIGHT = 0.6  # against similarity, each in units of its spread in the pool
+TASTE_WEIGHT = 1.0  # against similarity, each in units of its spread in the pool
 
 
 def is_known(live: LiveCommunity, item: int) -> bool:

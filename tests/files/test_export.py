@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 from sqlalchemy import delete, insert
 
 from app.data.changes import Kind
+from app.errors import InvalidInputError
 from app.files.exporting import export_table
 from app.files.lists import export_lists
+from app.files.user_list import read_user_ids
 from app.records import RATINGS, RECORDS
 from app.records.items import attributes_text
 from app.serving.engine import ListOptions
@@ -93,3 +95,24 @@ def test_lists_are_the_engines_own_for_every_user_who_is_left(database, settings
             for user_id in users
             for rank, item in enumerate(engine.recommend(user_id, ListOptions(n=3))["items"], 1)
         ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "007\nZoë\n007\n",
+        "\ufeffuser_id\r\n007\r\n\r\nZoë",
+        'mail;Customer ID\n"a;b";007\nc;Zoë\n',
+        "id,name\n007,x\nZoë,y\n",
+    ],
+)
+def test_a_file_of_users_has_an_id_a_line_or_a_header(text, tmp_path):
+    (tmp_path / "users").write_text(text, newline="")
+    assert read_user_ids(tmp_path / "users") == ["007", "Zoë"]
+
+
+@pytest.mark.parametrize("text", ["7\n8,9\n", "mail,user_id\nx,\n"])
+def test_a_file_of_users_is_not_guessed_at(text, tmp_path):
+    (tmp_path / "users").write_text(text)
+    with pytest.raises(InvalidInputError, match="line 2"):
+        read_user_ids(tmp_path / "users")

@@ -12,9 +12,9 @@ from app.recommend.sorting import best_places
 EVENT_LIMIT = 5000  # the newest
 VISIT_FADE = 0.96  # what is left of a purchase's weight after each later visit
 UNPROVEN = 0.8  # of an item's first purchase, which shows no habit yet
-DUE_POWER = 2.0
+DUE_BOOST = 2.0  # over its share of visits, for a regular item at its usual gap
 CHANCE_GAPS = 0.25  # so many gaps are taken to be as irregular as chance
-FIRST_CHANCE = 0.1  # that the best new item is taken; it falls with the rank
+FIRST_CHANCE = 0.05  # that the best new item is taken; it falls with the rank
 
 
 def with_repeats(audience: Audience, query: Query, ranked: Ranked) -> Ranked:
@@ -42,8 +42,8 @@ def with_repeats(audience: Audience, query: Query, ranked: Ranked) -> Ranked:
 def habits_of(items: Ints, times: Longs, worth: Floats, now: int) -> tuple[Ints, Doubles, Doubles]:
     """From events in order of item and time: each item's share of visits, and how due it is.
 
-    Dueness runs from 0, just after an item that comes like clockwork, to 1 once its usual gap has
-    passed. An item that comes at random is always due.
+    Dueness multiplies that share. It is 0 just after an item that comes like clockwork, peaks once
+    its usual gap has passed, and is always 1 for an item that comes at random.
     """
     is_first = np.diff(items, prepend=-1) != 0
     places, firsts = np.cumsum(is_first) - 1, np.flatnonzero(is_first)
@@ -57,5 +57,6 @@ def habits_of(items: Ints, times: Longs, worth: Floats, now: int) -> tuple[Ints,
     usual = np.bincount(places, gaps) / np.maximum(counts, 1) + 1e-9
     strays = np.bincount(places, ~is_first * (gaps / usual[places] - 1) ** 2)
     irregularity = np.minimum((strays + CHANCE_GAPS) / (np.maximum(counts - 1, 0) + CHANCE_GAPS), 1)
-    waited = np.clip((now - times[firsts + counts]) / DAY / usual, 0, 1)
-    return items[firsts], habits, irregularity + (1 - irregularity) * waited**DUE_POWER
+    waited = np.maximum(now - times[firsts + counts], 0) / DAY / usual
+    on_schedule = np.interp(waited, (0, 0.5, 1, 2, 4), (0, 0.3, DUE_BOOST, DUE_BOOST, 1))
+    return items[firsts], habits, irregularity + (1 - irregularity) * on_schedule
