@@ -57,7 +57,7 @@ def demo(port: int) -> None:
         settings = load_settings()
         click.echo("Training on a synthetic community. A first run also compiles, once.")
         with closing(open_database(settings)) as database:
-            _fill(database)
+            fill_database(database)
             click.echo(train_and_describe(database, None, {}))
         keyring = Keyring(settings)
         welcome = (port, keyring.keys("api")[0], keyring.keys("admin")[0])
@@ -65,7 +65,7 @@ def demo(port: int) -> None:
         run_service("127.0.0.1", port, workers=1, trainer=True)
 
 
-def _fill(database: Database) -> None:
+def fill_database(database: Database) -> None:
     titles = [f"The {a} {b}" for a, b in product(_FIRST_WORDS.split(), _LAST_WORDS.split())]
     categories, now = CATEGORIES.split(), now_microseconds()
     data = generate(RATING_COUNT, USER_COUNT, len(titles), EDGE_COUNT, until=now)

@@ -57,6 +57,7 @@ def habits_of(items: Ints, times: Longs, worth: Floats, now: int) -> tuple[Ints,
     usual = np.bincount(places, gaps) / np.maximum(counts, 1) + 1e-9
     strays = np.bincount(places, ~is_first * (gaps / usual[places] - 1) ** 2)
     irregularity = np.minimum((strays + CHANCE_GAPS) / (np.maximum(counts - 1, 0) + CHANCE_GAPS), 1)
+    irregularity **= 2  # a few days either way are still a schedule
     waited = np.maximum(now - times[firsts + counts], 0) / DAY / usual
     on_schedule = np.interp(waited, (0, 0.5, 1, 2, 4), (0, 0.3, DUE_BOOST, DUE_BOOST, 1))
     return items[firsts], habits, irregularity + (1 - irregularity) * on_schedule

@@ -26,6 +26,10 @@ const PEOPLE_AT_FIRST = 24;
 const ORDERS = [
   ["best", "Best first"],
   ["predicted_rating", "By predicted rating"],
+  ["trending", "Trending"],
+  ["newest", "Newest"],
+  ["friends", "Liked by trustees"],
+  ["onboarding", "Onboarding"],
 ];
 const COLUMNS = [
   ["User", userLink],
