@@ -18,6 +18,7 @@ from trainer.ranking.learn import HELD_OUT_SHARE, Lesson, learn_ranker, refit_ra
 from trainer.rating import fit_model
 from trainer.rating.base import Fit
 from trainer.rating.calibration import calibrate
+from trainer.rating.credible import credible_part
 from trainer.run import Run
 
 JUDGE_SHARE = 0.15  # of users: intervals are measured on those whose ratings did not shape them
@@ -49,7 +50,9 @@ def train(
     def fit(part: Dataset, step: Run) -> Fit:
         if not has_ratings:
             return Fit(untrained_model(data.scale, sum(data.scale) / 2))
-        return fit_model(name, config, part, step)
+        credible, allowance = credible_part(part)
+        found = fit_model(name, config, credible, step)
+        return replace(found, model=found.model._replace(newcomer_allowance=allowance))
 
     has_ratings = len(data.ratings.values) > 0
     if not has_ratings and not len(data.events.users):

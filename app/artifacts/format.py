@@ -33,7 +33,7 @@ def decode(verified: Path | BytesIO) -> Artifact:
     mapping = "c" if isinstance(verified, Path) else None
     plain = joblib.load(verified, mmap_mode=mapping)
     if plain["format"] == 1:
-        model = _as_record(FactorModel, plain["model"])
+        model = _as_record(FactorModel, upgrade.model_of(plain["model"]))
         return Artifact(
             upgrade.community_of(plain["community"]), model, upgrade.ranker_of(plain["ranker"])
         )

@@ -10,6 +10,7 @@ from app.data.community import Community
 from app.data.dataset import Coo, Dataset
 from app.data.graph import CATEGORIES, DISMISSED, RATED, TRUSTS
 from app.data.vocabulary import Texts, Vocabulary, pack_texts, pack_vocabulary, unpack_texts
+from app.rating.standing import UNLIMITED
 from app.recommend import Ranker, untrained_ranker
 from app.recommend.retrieval.index import index_factors
 
@@ -43,6 +44,10 @@ def community_of(old: dict[str, Any]) -> Community:
     catalogue = pack_catalogue(data.graph, unpack_texts(categories.texts), [""] * item_count)
     catalogued = np.array(old["catalogued"])
     return Community(data.graph, *names, *texts, catalogue, catalogued, data.scale, old["revision"])
+
+
+def model_of(old: dict[str, Any]) -> dict[str, Any]:
+    return old | {"newcomer_allowance": UNLIMITED}
 
 
 def ranker_of(old: dict[str, Any]) -> Ranker:

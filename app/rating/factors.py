@@ -16,8 +16,19 @@ import numpy as np
 
 from app.arrays import Doubles, Floats, Ints, Longs, Scale
 from app.data.dataset import Coo, Dataset
-from app.data.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, row, row_digest
+from app.data.graph import (
+    BLOCKED_BY,
+    BLOCKS,
+    RATED,
+    RATERS,
+    TRUSTED_BY,
+    TRUSTS,
+    Graph,
+    row,
+    row_digest,
+)
 from app.jit.compiled import inner, kernel
+from app.rating.standing import UNLIMITED
 
 FIXED_AT_ZERO = 1e12  # a prior precision for the bias of a model that has none
 BIAS_SHRINKAGE = 5.0  # imagined ratings at the global mean, where nothing better is known
@@ -82,6 +93,7 @@ class FactorModel(NamedTuple):
     # Trained vector minus solved vector, so that a new rating moves a user by its own worth alone.
     user_corrections: Floats
     item_counts: Ints  # of the ratings trained on
+    newcomer_allowance: float  # see `standing.py`
 
 
 def make_side(
@@ -150,6 +162,7 @@ def make_model(
         user_digests=np.empty((len(users.vectors), 3), np.int64),
         user_corrections=unused,
         item_counts=np.diff(data.by_item.starts[: len(items.vectors) + 1]).astype(np.int32),
+        newcomer_allowance=UNLIMITED,
     )
     if len(users.vectors):  # so that the service never has to compile this
         _digest_users(data.graph, model.user_digests)
@@ -196,7 +209,8 @@ def without_users(model: FactorModel, rows: Ints) -> FactorModel:
 
 @inner
 def edge_digest(graph: Graph, user: int) -> np.int64:
-    return row_digest(graph, TRUSTS, user) + row_digest(graph, TRUSTED_BY, user)
+    blocks = row_digest(graph, BLOCKS, user) + row_digest(graph, BLOCKED_BY, user)
+    return row_digest(graph, TRUSTS, user) + row_digest(graph, TRUSTED_BY, user) + blocks
 
 
 def _packed(array: Floats | Doubles) -> Floats:

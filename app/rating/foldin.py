@@ -2,12 +2,24 @@
 
 import numpy as np
 
-from app.arrays import Floats
-from app.data.graph import RATED, RATERS, TRUSTED_BY, TRUSTS, Graph, degree, row, row_digest
-from app.jit.borrowing import borrowed, small_step, spliced
-from app.jit.compiled import kernel
+from app.arrays import Floats, Ints
+from app.data.graph import (
+    BLOCKED_BY,
+    BLOCKS,
+    RATED,
+    RATERS,
+    TRUSTED_BY,
+    TRUSTS,
+    Graph,
+    degree,
+    row,
+    row_digest,
+)
+from app.jit.borrowing import borrowed, small_step, spliced, whole
+from app.jit.compiled import inner, kernel
 from app.rating.factors import LOG_COUNT, FactorModel, Side, edge_digest
 from app.rating.newton import refine
+from app.rating.standing import is_blocked, keep_raters
 
 MOST_RATERS = 200  # an item is solved from this many of its ratings, so that lists stay quick
 
@@ -50,18 +62,19 @@ def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: in
     model, graph = borrowed(model), borrowed(graph)
     is_user = relation == RATED
     side = model.users if is_user else model.items
-    partners, ratings = row(graph, relation, index)
+    partners, ratings = _counted_row(graph, model.newcomer_allowance, relation, index)
     size, count = len(side.prior_mean), len(partners)
     vector = np.empty(side.vectors.shape[1], np.float32)
     trained = 0
     if 0 <= index < (len(model.user_digests) if is_user else len(model.item_counts)):
         trained = model.user_digests[index, 2] if is_user else model.item_counts[index]
-    _fill_prior_mean(vector, side, graph, index, count, trained)
+    _fill_prior_mean(vector, side, graph, index, partners, trained)
     if len(model.levels):
         doubt = side.ordinal.doubt / (1 + side.ordinal.doubt_decay * count)
         vector[size], vector[size + 1] = 1, doubt + is_user / model.noise_precision
 
-    trustees, weights = row(graph, TRUSTS, index if is_user and model.trust_precision else -1)
+    truster = index if is_user and model.trust_precision else -1
+    trustees, weights = _counted_row(graph, 0.0, TRUSTS, truster)
     taken = count if is_user else min(count, MOST_RATERS)
     if taken + len(trustees) == 0:
         return vector
@@ -82,11 +95,30 @@ def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: in
     return vector
 
 
+@inner
+def _counted_row(
+    graph: Graph, allowance: float, relation: np.int64, index: int
+) -> tuple[Ints, Floats]:
+    """The entries that the model listens to."""
+    graph = borrowed(graph)
+    columns, values = row(graph, relation, index)
+    is_trust = TRUSTS <= relation <= TRUSTED_BY
+    has_blocks = is_trust and degree(graph, BLOCKS, index) + degree(graph, BLOCKED_BY, index) > 0
+    if relation != RATERS and not has_blocks:
+        return columns, values
+    people, kept = np.empty(len(columns), np.int32), np.empty(len(columns), np.float32)
+    count = 0 if is_trust else keep_raters(graph, allowance, index, people, kept)
+    for entry in range(len(columns) * is_trust):
+        people[count], kept[count] = columns[entry], values[entry]
+        count += not is_blocked(graph, index, whole(columns[entry]))
+    return people[:count], kept[:count]
+
+
 @spliced
 def _fill_prior_mean(
-    mean: Floats, side: Side, graph: Graph, index: int, count: int, trained: int
+    mean: Floats, side: Side, graph: Graph, index: int, partners: Ints, trained: int
 ) -> None:
-    size = len(side.prior_mean)
+    size, count = len(side.prior_mean), len(partners)
     for k in range(size):
         mean[k] = side.prior_mean[k]
     for group in range(len(side.feature_groups)):
@@ -100,7 +132,8 @@ def _fill_prior_mean(
                 mean[k] += log * side.feature_weights[first, k]
                 mean[k] -= repaid * side.feature_weights[first + 1, k]
             continue
-        marks, values = row(graph, relation, index)
+        marks, values = _counted_row(graph, 0.0, relation, index if relation > RATERS else -1)
+        marks = marks if relation > RATERS else partners
         discount = side.feature_discount if relation <= RATERS else 0.0
         taken = min(len(marks), MOST_RATERS) if relation == RATERS else len(marks)
         share = (taken - discount) / max(taken, 1) ** (1 + side.feature_power)

@@ -49,6 +49,7 @@ class RankingConfig(NamedTuple):
     # Policy. These stand outside the reranker, so that no data can talk it out of them.
     disliked_below: float = 0.62  # normalised: just under three stars out of five
     dislike_penalty: float = 20.0
+    aversion_penalty: float = 10.0  # for each unit of cosine with a disliked item
     trust_bonus: float = 0.3
     newcomer_trust_bonus: float = 3.0  # fades with the square of the number of actions
     novelty_penalty: float = 1.5

@@ -9,11 +9,8 @@ from app.arrays import Floats, Ints
 from app.data.graph import (
     ACTIONS,
     ACTORS,
-    BLOCKED_BY,
-    BLOCKS,
     KIND_BITS,
     KIND_MASK,
-    NEVER,
     RATING,
     RECENT,
     TRUSTED_BY,
@@ -21,12 +18,13 @@ from app.data.graph import (
     Graph,
     degree,
     entries,
-    seek,
 )
-from app.data.trends import ESTABLISHED_FROM, after
+from app.data.likes import DISLIKE
+from app.data.trends import after
 from app.jit.borrowing import borrowed, small_step, step, whole
 from app.jit.pinning import pinned
 from app.rating.factors import BIAS_SHRINKAGE
+from app.rating.standing import is_blocked, is_established
 from app.recommend.config import CONFIG
 from app.recommend.ranker import Site
 
@@ -90,26 +88,11 @@ def interest(normalised: np.float32) -> np.float32:
     return min(max(share, np.float32(0)), np.float32(1))
 
 
-@small_step
-def is_established(graph: Graph, user: int) -> bool:
-    return degree(graph, ACTIONS, user) >= ESTABLISHED_FROM
-
-
-@step
-def is_blocked(graph: Graph, user: int, other: int) -> bool:
-    """Either way round."""
-    for relation in (BLOCKS, BLOCKED_BY):
-        people, _, stamps = entries(graph, relation, user)
-        if seek(people, stamps, relation, other, NEVER)[1]:
-            return True
-    return False
-
-
 @step
 def _read_history(context: Context, graph: Graph, site: Site, typical: np.float32) -> None:
     items, ratings, stamps = entries(graph, ACTIONS, context.user)
     context.length = length = min(len(items), CONFIG.history_limit)
-    rated = leans = squares = np.float32(0)
+    rated = leans = squares = dislikes = np.float32(0)
     for at in range(length):
         entry = len(items) - 1 - at
         rating, kind = ratings[entry], stamps[entry] & KIND_MASK
@@ -118,6 +101,7 @@ def _read_history(context: Context, graph: Graph, site: Site, typical: np.float3
         context.actor_counts[at] = degree(graph, ACTORS, whole(items[entry]))
         if kind == RATING:
             rated += np.float32(1)
+            dislikes += rating < DISLIKE
             leans += rating - typical
             squares += (rating - typical) * (rating - typical)
     lean = leans / (rated + BIAS_SHRINKAGE)
@@ -129,6 +113,8 @@ def _read_history(context: Context, graph: Graph, site: Site, typical: np.float3
         kind = stamps[len(items) - 1 - at] & KIND_MASK
         lean = context.ratings[at] - context.usual_rating
         context.leans[at] = lean if kind == RATING else site.rarity[kind]
+        if context.ratings[at] < DISLIKE:  # it shows what one looks at, but only beside likes
+            context.interests[at] *= max(1 - 2 * dislikes / length, 0)
 
 
 @step

@@ -8,6 +8,7 @@ from app.arrays import Floats, Ints
 from app.data.graph import VERSION, Graph
 from app.jit.lanes import LANES, aligned_zeros
 from app.rating.factors import FactorModel
+from app.recommend.aversion import push_away
 from app.recommend.best_rated import scan_best_rated
 from app.recommend.config import CONFIG
 from app.recommend.context import Context, read_context
@@ -146,6 +147,7 @@ class Recommender:
         scores = np.empty(len(found.items), np.float32)
         rerank(self.network, found.features, scores)
         apply_rules(found.rows, has_ratings, float(novelty), scores)
+        push_away(self.ranker.factors, self.context, found.items, scores)
         return scores
 
     def gate(self, graph: Graph, user: int, query: Query) -> Gate:

@@ -19,7 +19,7 @@ class Reason(TypedDict):
     kind: str
     text: str
     weight: Annotated[float, Field(description="How far this raised the score.")]
-    items: NotRequired[Annotated[list[NamedItem], Field(description="Rated by this user.")]]
+    items: NotRequired[Annotated[list[NamedItem], Field(description="The items that it names.")]]
     count: NotRequired[Annotated[int, Field(description="Trusted people who liked the item.")]]
     users: NotRequired[Annotated[list[str], Field(description="Only if the operator allows it.")]]
 

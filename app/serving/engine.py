@@ -14,23 +14,22 @@ from app.data.live import History, LiveCommunity
 from app.rating.factors import FactorModel, untrained_model
 from app.rating.given import given_ratings
 from app.rating.predict import BASES, predict
-from app.recommend import Query, Ranked, Ranker, Recommender, explain, similar, untrained_ranker
+from app.recommend import Query, Ranked, Ranker, Recommender, explain, untrained_ranker
 from app.recommend.diversity import POOL as DIVERSITY_POOL
 from app.recommend.diversity import diversify
 from app.recommend.orders import Audience, rank
 from app.recommend.similar_items import find_similar, is_known, rank_similar, without_met
+from app.recommend.similar_users import similar_users
 from app.serving.answers import (
     ListedItem,
     Listing,
-    NamedItem,
     Prediction,
-    Reason,
     ScoredUser,
 )
 from app.serving.filters import Filters
 from app.serving.options import ListOptions, Page
 from app.serving.paging import read_cursor, write_cursor
-from app.serving.reasons import phrase
+from app.serving.reasons import worded
 
 DECIMALS = 4
 _UNITS = 10.0**DECIMALS
@@ -153,9 +152,8 @@ class Engine:
     def similar_users(self, user_id: str, count: int) -> list[ScoredUser]:
         live = self.community
         user = live.users.row(user_id)
-        rows, scores = similar.similar_users(
-            self._recommender, live.graph, user, count, self.model.mean
-        )
+        audience = Audience(self._recommender, self._list_model, live, user, user)
+        rows, scores = similar_users(audience, count)
         return [
             {"user_id": live.users[row], "score": score}
             for row, score in zip(rows.tolist(), _rounded(scores), strict=True)
@@ -189,9 +187,9 @@ class Engine:
         if options.explain:
             if options.order != "best" or options.similar_to is not None:
                 self._recommender.retrieve(live.graph, audience.user, Query(0, candidates=_NO_ROWS))
-            found = explain.explain(self._recommender, model, live.graph, ranked.items)
+            found = explain.explain(audience, ranked.items, options.order)
             for item, reasons in zip(items, found, strict=True):
-                item["reasons"] = [self._reason(one, options.name_users) for one in reasons]
+                item["reasons"] = [worded(live, one, options.name_users) for one in reasons]
         return items
 
     def _query(self, options: ListOptions, shown: Sequence[int], page: Page | None) -> Query:
@@ -219,26 +217,6 @@ class Engine:
     def _known_items(self, item_ids: Sequence[str]) -> Ints:
         rows = self.community.items.rows(item_ids)
         return rows.compress(rows != UNKNOWN)
-
-    def _named(self, item: int) -> NamedItem:
-        item_id, title, _ = self.community.label(item)
-        return {"item_id": item_id, "title": title}
-
-    def _reason(self, found: explain.Reason, name_users: bool) -> Reason:
-        listable = self.community.graph.listable
-        items = [self._named(row) for row in found.items.tolist() if listable[row]]
-        reason: Reason = {
-            "kind": found.kind,
-            "text": phrase(found.kind, items, len(found.users)),
-            "weight": round(float(found.weight), DECIMALS),
-        }
-        if items:
-            reason["items"] = items
-        if len(found.users):
-            reason["count"] = len(found.users)
-            if name_users:
-                reason["users"] = [self.community.users[row] for row in found.users.tolist()]
-        return reason
 
 
 def _rounded(values: Floats) -> list[float]:

@@ -1,24 +1,39 @@
-"""Reasons in words."""
+"""Reasons by outside ids, and in words."""
 
-from collections.abc import Sequence
-
-from app.serving.answers import NamedItem
+from app.data.live import LiveCommunity
+from app.recommend import explain
+from app.serving.answers import NamedItem, Reason
 
 _PHRASES = {
-    "own_ratings": "It fits what you have rated",
-    "trust_network": "It is picked by people in your trust network",
-    "recent_actions": "It follows on from what you did lately",
+    "own_ratings": "You liked {}",
+    "recent_actions": "Your latest picks include {}",
+    "goes_together": "People who picked {} also picked this",
+    "trust_network": "It is liked in your trust network",
     "trending": "It is trending",
     "popularity": "It is popular",
     "predicted_rating": "You are likely to rate it well",
-    "categories": "It is in categories that you like",
+    "categories": "It is in a category that you like",
+    "content": "It is described like items that you liked",
+    "repeat": "You have picked it before",
+    "similar_item": "It is similar to {}",
 }
 
 
-def phrase(kind: str, liked: Sequence[NamedItem], trusted_count: int) -> str:
-    if trusted_count:
-        people = "person" if trusted_count == 1 else "people"
-        return f"{trusted_count} {people} you trust liked it"
-    if liked:
-        return "You liked " + "; ".join(item["title"] or item["item_id"] for item in liked)
-    return _PHRASES[kind]
+def worded(live: LiveCommunity, found: explain.Reason, name_users: bool) -> Reason:
+    kind, weight, rows, people, has_events, users = found
+    reason: Reason = {"kind": kind, "text": "", "weight": round(weight * 1e4) / 1e4}
+    if people:
+        who = "person" if people == 1 else "people"
+        reason["text"] = f"{people} {who} you trust {'picked' if has_events else 'liked'} it"
+        reason["count"] = people
+        if name_users and users:
+            reason["users"] = [live.users[row] for row in users]
+    elif rows:
+        items: list[NamedItem] = [
+            {"item_id": item_id, "title": title} for item_id, title, _ in map(live.label, rows)
+        ]
+        titles = "; ".join([item["title"] or item["item_id"] for item in items])
+        reason["text"], reason["items"] = _PHRASES[kind].format(titles), items
+    else:
+        reason["text"] = _PHRASES[kind]
+    return reason

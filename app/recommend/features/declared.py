@@ -19,6 +19,7 @@ Number = np.float32
 Plain = Annotated[Number, About()]
 Own = Annotated[Number, About("own_ratings")]
 Recent = Annotated[Number, About("recent_actions")]
+Together = Annotated[Number, About("goes_together")]
 Trend = Annotated[Number, About("trending")]
 Trust = Annotated[Number, About("trust_network", rising=True)]
 
@@ -81,31 +82,31 @@ class Features:
     ease_share: Annotated[Number, About("own_ratings", 1.0)]
     like_ease: Own
     like_ease_share: Annotated[Number, About("own_ratings", 0.5)]
-    together_share: Own
+    together_share: Together
     lean_ease_share: Own
     # Links from the latest actions, fading slowly, at the medium speed and fast
     slow_next: Recent
     slow_previous: Recent
     slow_next_count: Recent
     medium_ease: Annotated[Number, About("recent_actions", 1.0)]
-    medium_together: Recent
+    medium_together: Together
     medium_next: Annotated[Number, About("recent_actions", 2.0)]
     medium_next_share: Recent
     medium_previous: Recent
     medium_next_count: Recent
     medium_previous_count: Recent
     fast_ease: Recent
-    fast_together: Recent
+    fast_together: Together
     fast_next: Annotated[Number, About("recent_actions", 1.0)]
     fast_previous: Recent
     fast_next_count: Recent
     fast_previous_count: Recent
 
     # Live votes
-    co_actors: Own
-    co_actors_share: Annotated[Number, About("own_ratings", 1.0)]
+    co_actors: Together
+    co_actors_share: Annotated[Number, About("goes_together", 1.0)]
     went_on_to: Annotated[Number, About("recent_actions", 0.5)]
-    were_around: Recent
+    were_around: Together
     trustees: Annotated[Number, About("trust_network", 0.7, rising=True)]
     trustees_share: Trust
     trustees_lately: Annotated[Number, About("trust_network", 0.3, rising=True)]

@@ -29,8 +29,9 @@ from app.data.trends import ESTABLISHED_FROM, WINDOWS
 from app.jit.borrowing import borrowed, small_step, step, whole
 from app.jit.lanes import LANES, add, load, maximum, multiply, repeat, store
 from app.jit.pinning import pinned
+from app.rating.standing import is_blocked, is_established
 from app.recommend.config import CONFIG
-from app.recommend.context import FAST, Context, interest, is_blocked, is_established
+from app.recommend.context import FAST, Context, interest
 from app.recommend.ranker import Site
 from app.recommend.tally import Heap, Tally, best_first, enter, find_units, offer, reset
 

@@ -1,0 +1,61 @@
+"""A dislike pushes away the items that are more like it than like anything that the user likes.
+
+Training would never find this rule: people do go on to pick what resembles their dislikes.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.arrays import Floats, Ints
+from app.data.likes import DISLIKE
+from app.jit.borrowing import borrowed, small_step, step, whole
+from app.jit.pinning import pinned
+from app.recommend.config import CONFIG
+from app.recommend.context import Context
+from app.recommend.ranker import VECTOR_LENGTH, Factors
+from app.recommend.retrieval.factors import dot, place_of
+
+DISLIKES_COMPARED = 10  # the newest
+LIKES_COMPARED = 100
+# The cosine from which an item is pushed: for someone with dislikes alone, and with few of them.
+NEAR_FROM, VERY_NEAR_FROM = 0.1, 0.6
+
+
+@pinned
+def push_away(factors: Factors, contexts: Sequence[Context], items: Ints, scores: Floats) -> None:
+    room = np.empty(DISLIKES_COMPARED + LIKES_COMPARED, np.int32)
+    _push(borrowed(factors), contexts[0], borrowed(room), borrowed(items), borrowed(scores))
+
+
+@small_step
+def cosine(factors: Factors, place: int, other: int) -> np.float32:
+    lengths = factors.traits[place, VECTOR_LENGTH] * factors.traits[other, VECTOR_LENGTH]
+    return np.float32(dot(factors.vectors[place], factors.vectors[other]) / lengths)
+
+
+@step
+def _push(factors: Factors, context: Context, room: Ints, items: Ints, scores: Floats) -> None:
+    disliked, liked = room[:DISLIKES_COMPARED], room[DISLIKES_COMPARED:]
+    dislikes = likes = 0
+    for at in range(context.length):
+        place = place_of(factors.item_places, whole(context.items[at]))
+        if place >= 0 and context.ratings[at] < DISLIKE and dislikes < len(disliked):
+            disliked[dislikes] = at
+            dislikes += 1
+        elif place >= 0 and context.ratings[at] >= CONFIG.disliked_below and likes < len(liked):
+            liked[likes] = place
+            likes += 1
+    near_from = NEAR_FROM + (VERY_NEAR_FROM - NEAR_FROM) * likes / (likes + dislikes + 3)
+    for at in range(len(items) if dislikes else 0):
+        place, nearest, strength = place_of(factors.item_places, whole(items[at])), near_from, 0.0
+        for entry in disliked[: dislikes * (place >= 0)]:
+            near = cosine(factors, place, whole(factors.item_places[context.items[entry]]))
+            if near > nearest:
+                nearest, strength = near, 1.0 - context.ratings[entry]
+        margin = nearest - near_from
+        for other in liked[:likes]:
+            if margin <= 0:
+                break
+            margin = min(margin, nearest - cosine(factors, place, whole(other)))
+        scores[at] -= CONFIG.aversion_penalty * strength * max(margin, 0.0)
