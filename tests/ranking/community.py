@@ -1,85 +1,148 @@
-"""A planted community, and ways to write to it after training."""
+"""Planted communities as logs of changes, and engines that serve them. Ids are numbers as text."""
 
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from app.arrays import Scale
 from app.configs import parse_config
-from app.data.dataset import Coo, Dataset
-from app.rating.factors import FactorModel
-from app.recommend import Query, Ranker, recommend
+from app.data.changes import Kind
+from app.data.community import Community, pack_community
+from app.data.graph import DAY
+from app.data.snapshot import Snapshot, build_snapshot
+from app.serving.engine import Engine, Learned, ListOptions
 from app.synthetic import GROUP_COUNT, generate
-from trainer.evaluation.splits import random_split
-from trainer.ranking import learn_ranker, refit_ranker
-from trainer.rating import fit_model
+from trainer import pipeline
 from trainer.run import Run
 
-USERS, ITEMS = 1500, 600
+USERS, ITEMS = 700, 360
+STARS = Scale(1.0, 5.0)
+NOW = 20_000 * DAY  # the planted past ends here
+MINUTE = 60 * 10**6
 
 
-class Served(NamedTuple):
-    ranker: Ranker
-    model: FactorModel
-    data: Dataset
-
-    @property
-    def parts(self):
-        return self.ranker, self.model, self.data.graph
-
-    def list(self, user, count=10, **options):
-        return recommend(*self.parts, user, Query(count, **options))
-
-    def rated_by(self, user):
-        return self.data.ratings.targets[self.data.ratings.sources == user]
-
-    def after(self, ratings=(), trust=(), categories=(), dismissals=(), unlisted=()):
-        """The same ranker and model over a graph with these (source, target, value) added."""
-        data = self.data
-        users = [row[0] for row in (*ratings, *trust)] + [row[1] for row in trust]
-        items = [row[1] for row in ratings] + [row[0] for row in categories]
-        item_count = max([data.item_count - 1, *items]) + 1
-        data = replace(
-            data,
-            user_count=max([data.user_count - 1, *users]) + 1,
-            item_count=item_count,
-            category_count=max([data.category_count - 1, *(row[1] for row in categories)]) + 1,
-            ratings=links(ratings, data.ratings),
-            trust=links(trust, data.trust),
-            categories=links(categories, data.categories),
-            dismissals=links(dismissals, data.dismissals),
-            listable=~np.isin(np.arange(item_count), unlisted),
-        )
-        return self._replace(data=data)
+def rated(user, item, stars=5, time=NOW):
+    return (Kind.RATING, str(user), str(item), (stars, time))
 
 
-def links(rows, before=((), (), ())):
-    added = np.array(rows, float).reshape(-1, 3).T
-    kinds = (np.int32, np.int32, np.float32)
-    return Coo(
-        *(np.append(*parts).astype(kind) for *parts, kind in zip(before, added, kinds, strict=True))
+def viewed(user, item, time=NOW, kind="view"):
+    return (Kind.EVENT, str(user), str(item), (kind, time))
+
+
+def trusts(user, other):
+    return (Kind.TRUST, str(user), str(other), 1)
+
+
+def described(item, *categories, available=True):
+    fields = {"title": None, "categories": [*map(str, categories)], "available": available}
+    return (Kind.ITEM, str(item), "", fields)
+
+
+def group_of(items):
+    return np.asarray(items) % GROUP_COUNT
+
+
+def listed(engine, user, n=10, **options):
+    answer = engine.recommend(None if user is None else str(user), ListOptions(n, **options))
+    return [int(item["item_id"]) for item in answer["items"]]
+
+
+def read(changes, scale=STARS, known=None):
+    """What the tables would give. The ids of a `known` snapshot keep their rows."""
+
+    def chunks(wanted):
+        rows = [
+            (first, second, *(value if isinstance(value, tuple) else [value]))
+            for kind, first, second, value in changes
+            if kind == wanted
+        ]
+        return [list(zip(*rows, strict=True))] if rows else []
+
+    return build_snapshot(
+        scale,
+        *map(chunks, (Kind.RATING, Kind.TRUST, Kind.DISMISSAL)),
+        [(first, value) for kind, first, _, value in changes if kind == Kind.ITEM],
+        events=chunks(Kind.EVENT),
+        blocks=chunks(Kind.BLOCK),
+        known_users=known.user_ids if known else (),
+        known_items=known.item_ids if known else (),
+        known_categories=known.category_names if known else (),
+        known_event_types=known.event_types if known else (),
     )
 
 
-def rows(*numbers):
-    return np.array(numbers, np.int32)
+class Planted(NamedTuple):
+    changes: list
+    snapshot: Snapshot
+    community: Community
+    trained: pipeline.Trained | None
+
+    @property
+    def learned(self):
+        return self.trained and Learned(1, self.trained.model, self.trained.ranker)
+
+    def engine(self, later=(), public_ratings=False):
+        engine = Engine(self.community, self.learned, public_ratings)
+        engine.community.apply(later)
+        return engine
+
+    def met_by(self, user):
+        actions = (Kind.RATING, Kind.EVENT)
+        return {int(one[2]) for one in self.changes if one[1] == str(user) and one[0] in actions}
 
 
-def group_of(row):
-    return row % GROUP_COUNT
+def untrained(changes):
+    snapshot = read(changes)
+    return Planted(changes, snapshot, pack_community(snapshot), None)
 
 
-def train(data, model="svd", run=None, **params):
-    run, config = run or Run(), parse_config(model, params)
-    split = random_split(data, 0.1, 0)
-    learned = learn_ranker(split, fit_model(model, config, split.train, run).model, run)
-    fitted = fit_model(model, config, data, run).model
-    return Served(refit_ranker(learned, data, fitted, run), fitted, data)
+def train(changes, model="svd", scale=STARS, run=None):
+    snapshot = read(changes, scale)
+    trained = pipeline.train(model, parse_config(model, {}), snapshot.data, run or Run())
+    return Planted(changes, snapshot, pack_community(snapshot), trained)
+
+
+def changes_of(data):
+    ratings = zip(*(column.tolist() for column in (*data.ratings, data.rated.times)), strict=True)
+    events = zip(data.events.users, data.events.items, data.events.times.tolist(), strict=True)
+    return [
+        *(rated(*row) for row in ratings),
+        *(viewed(*row) for row in events),
+        *(trusts(*edge) for edge in zip(*data.trust[:2], strict=True)),
+        *(described(*pair) for pair in zip(*data.categories[:2], strict=True)),
+    ]
 
 
 @cache
-def planted():
-    """Trained on most of a generated community; and the ratings left out."""
-    data, test = random_split(generate(36_000, USERS, ITEMS, 9_000), 0.2, 1)
-    return train(data, "hybrid"), test
+def film_site():
+    """Ratings with times and fashions, some views, trust and categories."""
+    return train(changes_of(generate(12_000, USERS, ITEMS, 3000, until=NOW, event_count=2000)))
+
+
+def fickle_visits(user_count=500, start=NOW - 90 * DAY, seed=0):
+    """(user, item, time), in order of time. Each user keeps to one group, and then to another.
+
+    Half of the time, they go on to the last item's sequel.
+    """
+    random, rows = np.random.default_rng(seed), []
+    for user in range(user_count):
+        times = np.sort(random.integers(start, start + 89 * DAY, 4)).repeat(4)
+        times = iter((times + MINUTE * np.arange(16)).tolist())
+        for group in random.choice(GROUP_COUNT, 2, replace=False):
+            item = 0
+            for step in range(8):
+                other = group + GROUP_COUNT * random.integers(ITEMS // GROUP_COUNT)
+                item = sequel_of(item) if step and random.random() < 0.5 else int(other)
+                rows.append((user, item, next(times)))
+    return sorted(rows, key=lambda row: row[2])
+
+
+def sequel_of(item):
+    return (item + GROUP_COUNT) % ITEMS
+
+
+@cache
+def fickle_site():
+    """Events alone: no ratings, trust or categories."""
+    return train([viewed(*row) for row in fickle_visits()])

@@ -1,17 +1,9 @@
 import pytest
 
-from app.rating.factors import untrained_model
-from app.recommend import untrained_ranker
-from tests.ranking.community import Served, planted
-
-
-@pytest.fixture
-def trained():
-    return planted()[0]
+from tests.ranking.community import film_site
 
 
 @pytest.fixture(params=["trained", "untrained"])
-def served(request, trained):
-    if request.param == "trained":
-        return trained
-    return Served(untrained_ranker(), untrained_model(trained.data.scale, 3.0), trained.data)
+def films(request):
+    site = film_site()
+    return site if request.param == "trained" else site._replace(trained=None)

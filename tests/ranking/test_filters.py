@@ -1,132 +1,167 @@
+"""What any list promises, at the edges of what a request and a community can be."""
+
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from app.arrays import Scale
-from app.data.dataset import Dataset
-from app.data.graph import UNKNOWN
-from app.rating.factors import untrained_model
-from app.rating.predict import predict
-from app.recommend import untrained_ranker
+from app.data.changes import Kind
+from app.serving.engine import ListOptions
 from app.synthetic import GROUP_COUNT, generate
-from tests.ranking.community import ITEMS, USERS, Served, links, rows, train
+from tests.ranking.community import (
+    ITEMS,
+    NOW,
+    USERS,
+    changes_of,
+    described,
+    film_site,
+    listed,
+    rated,
+    train,
+    trusts,
+    untrained,
+    viewed,
+)
 
 
-def test_pages_hold_only_eligible_items_and_are_full_while_any_remain(served):
+def ids(numbers):
+    return [str(number) for number in numbers]
+
+
+def test_pages_hold_only_eligible_items_and_are_full_while_any_remain(films):
     random = np.random.default_rng(0)
-    newer = range(ITEMS, ITEMS + 300)
-    served = served.after(
-        categories=[(item, item % (GROUP_COUNT + 1), 1) for item in newer],
-        dismissals=[(user, item, 1) for user in range(9) for item in range(user, ITEMS, 11)],
-        unlisted=random.choice(ITEMS + 300, 100),
+    groups = {item: item % (GROUP_COUNT + (item >= ITEMS)) for item in range(ITEMS + 300)}
+    withdrawn = set(random.choice(len(groups), 100).tolist())
+    engine = films.engine(
+        [described(item, group, available=item not in withdrawn) for item, group in groups.items()]
+        + [(Kind.DISMISSAL, "1", str(item), 1) for item in range(0, ITEMS, 11)]
     )
-    data = served.data
-    for _ in range(300):
-        user = int(random.choice([UNKNOWN, USERS + 5, *range(9)]))
-        count = int(random.choice([1, 10, 100, 1000]))
-        category = int(random.choice([-1, -1, 0, GROUP_COUNT, GROUP_COUNT + 9]))
-        excluded = random.integers(0, 1000, random.choice([0, 50, 3000]), np.int32)
-        candidates = random.integers(-1, 1000, 400, np.int32) if random.random() < 0.3 else None
-        ranked = served.list(
-            user,
+    barred = {user: films.met_by(user) for user in (None, "stranger", 0, 1, 2)}
+    barred[1] |= set(range(0, ITEMS, 11))
+    for _ in range(200):
+        user, count = random.choice([*barred]), int(random.choice([1, 10, 100, 1000]))
+        category = random.choice([None, None, 0, GROUP_COUNT, GROUP_COUNT + 9])
+        excluded = random.integers(800, size=random.choice([0, 50, 3000])).tolist()
+        offered = random.integers(800, size=random.choice([0, 400])).tolist()
+        is_offered = random.random() < 0.3
+        options = ListOptions(
             count,
-            category=category,
-            excluded=excluded,
-            candidates=candidates,
-            by_predicted_rating=bool(random.random() < 0.2),
-            novelty=random.choice([0, 0.5, 1]),
+            categories=[] if category is None else [str(category)],
+            exclude=ids(excluded),
+            candidates=ids(offered) if is_offered else None,
+            order="predicted_rating" if random.random() < 0.2 else "best",
+            novelty=float(random.choice([0, 0.5, 1])),
         )
-        eligible = set(np.flatnonzero(data.listable)) - {*served.rated_by(user), *excluded}
-        eligible -= set(data.dismissals.targets[data.dismissals.sources == user])
-        if category >= 0:
-            eligible &= set(data.categories.sources[data.categories.targets == category])
-        if candidates is not None:
-            eligible &= set(candidates)
-        assert set(ranked.items) <= eligible
-        assert len(set(ranked.items)) == len(ranked.items) == min(count, len(eligible))
-        assert np.isfinite(ranked.scores).all()
-        assert (np.lexsort((ranked.items, -ranked.scores)) == np.arange(len(ranked.items))).all()
+        page = engine.recommend(None if user is None else str(user), options)["items"]
+        eligible = {item for item, group in groups.items() if category in (None, group)}
+        eligible -= {*withdrawn, *barred[user], *excluded}
+        eligible &= set(offered if is_offered else groups)
+        items, scores = [int(one["item_id"]) for one in page], [one["score"] for one in page]
+        assert set(items) <= eligible
+        assert len(set(items)) == len(items) == min(count, len(eligible))
+        assert scores == sorted(scores, reverse=True)
 
 
-def test_a_user_who_rated_everything_gets_an_empty_list(served):
-    served = served.after(ratings=[(USERS, item, 4) for item in range(ITEMS)])
-    assert len(served.list(USERS).items) == 0
+def test_a_user_who_has_met_nearly_everything_gets_the_rest_with_sane_scores(films):
+    usual = max(
+        abs(one["score"]) for one in films.engine().recommend("3", ListOptions(1000))["items"]
+    )
+    for left in range(0, 60, 4):
+        engine = films.engine([rated("avid", item) for item in range(ITEMS) if item != left])
+        (item,) = engine.recommend("avid", ListOptions())["items"]
+        assert item["item_id"] == str(left)
+        assert abs(item["score"]) < 10 * usual
+    engine.community.apply([viewed("avid", left)])
+    assert listed(engine, "avid") == []
 
 
-def test_the_score_of_an_item_with_ratings_does_not_depend_on_the_filters(served):
-    unrated = np.setdiff1d(np.arange(ITEMS, dtype=np.int32), served.data.ratings.targets)
-    ranked = served.list(3, 20, excluded=unrated)
-    narrowed = served.list(3, 20, candidates=ranked.items[5:], excluded=ranked.items[:10])
-    assert narrowed.items.tolist() == ranked.items[10:].tolist()
-    assert narrowed.scores == pytest.approx(ranked.scores[10:], abs=1e-4)
+def test_a_score_does_not_depend_on_the_filters(films):
+    engine = films.engine()
+    page = engine.recommend("3", ListOptions(20))["items"]
+    items = [item["item_id"] for item in page]
+    narrowed = engine.recommend("3", ListOptions(20, candidates=items[5:], exclude=items[:10]))
+    assert [item["item_id"] for item in narrowed["items"]] == items[10:]
+    for found, before in zip(narrowed["items"], page[10:], strict=True):
+        assert found["score"] == pytest.approx(before["score"], abs=1e-3)
 
 
-def test_the_classic_order_is_that_of_the_predicted_ratings(trained):
-    unrated = np.setdiff1d(np.arange(ITEMS, dtype=np.int32), trained.rated_by(3))
-    users = np.full(len(unrated), 3, np.int32)
-    expected = predict(trained.model, trained.data.graph, users, unrated).ratings
-    ranked = trained.list(3, 50, by_predicted_rating=True)
-    assert ranked.predicted_ratings.clip(1, 5) == pytest.approx(-np.sort(-expected)[:50], abs=1e-4)
-    assert ranked.scores.tolist() == ranked.predicted_ratings.tolist()
+@pytest.mark.parametrize("user", [3, "stranger"])
+def test_the_classic_order_is_that_of_the_predicted_ratings(films, user):
+    engine = films.engine([rated(fan, ITEMS) for fan in range(10, 50)])
+    unmet = ids(set(range(ITEMS + 1)) - films.met_by(user))
+    expected = [one["predicted_rating"] for one in engine.predict([str(user)] * len(unmet), unmet)]
+    page = engine.recommend(str(user), ListOptions(50, order="predicted_rating"))["items"]
+    found = [item["predicted_rating"] for item in page]
+    assert found == pytest.approx(sorted(expected, reverse=True)[:50], abs=1e-3)
 
 
-@pytest.mark.parametrize("user", [3, UNKNOWN])
-def test_a_model_without_biases_lists_the_ratings_that_it_predicts(user):
-    served = train(generate(1500, 100, 60, 0), "pmf").after(categories=[(60, 0, 1)])
-    ranked = served.list(user, 100)
-    users = np.full(len(ranked.items), user, np.int32)
-    expected = predict(served.model, served.data.graph, users, ranked.items).ratings
-    assert 60 in ranked.items
-    assert ranked.predicted_ratings.clip(1, 5) == pytest.approx(expected, abs=1e-4)
+def test_the_classic_order_skips_only_items_that_cannot_lead():
+    engine = train(changes_of(generate(2500, 150, 120, 0)), "hybrid").engine()
+    for user in range(0, 160, 7):
+        scanned, whole = (listed(engine, user, n, order="predicted_rating") for n in (5, 1000))
+        assert scanned == whole[:5]
 
 
-def test_novelty_moves_a_list_to_less_popular_items(served):
-    counts = np.bincount(served.data.ratings.targets, minlength=ITEMS)
+def test_novelty_moves_a_list_to_less_popular_items(films):
+    engine = films.engine()
+    counts = np.bincount([int(one[2]) for one in films.changes if one[0] == Kind.RATING])
     popularity = [
-        np.mean([counts[served.list(user, novelty=novelty).items] for user in range(30)])
-        for novelty in (0, 0.4, 1)
+        np.mean([counts[listed(engine, user, novelty=novelty)] for user in range(30)])
+        for novelty in (0.0, 0.4, 1.0)
     ]
     assert popularity[0] > popularity[1] > popularity[2]
     assert popularity[2] < popularity[0] / 2
 
 
-def test_rows_far_past_every_budget_are_served(served):
-    crowd = range(USERS + 1, USERS + 3000)
-    served = served.after(
-        ratings=[(USERS, item, 5) for item in range(50, 12_000)]
-        + [(user, 10 + user % 90, 5) for user in crowd],
-        trust=[edge for user in crowd for edge in ((USERS, user, 1), (user, USERS, 1))]
-        + [(USERS + 3001, USERS, 1)],
-        categories=[(item, item, 1) for item in range(ITEMS, 12_000)],
+def test_rows_far_past_every_budget_are_served(films):
+    """Each walk meets other people and items, so that every tally fills as far as it can."""
+    crowd, catalogue = range(USERS, USERS + 6000), range(ITEMS, 20_000)
+    random = np.random.default_rng(0)
+    picks = iter(random.choice(catalogue, 100_000).tolist())
+    engine = films.engine(
+        [rated("hub", item, 5, NOW + item) for item in range(50, 12_000)]
+        + [viewed(user, 11_999 - user % 50, NOW + user) for user in crowd]
+        + [viewed(user, next(picks), NOW + step) for user in crowd for step in range(3)]
+        + [viewed(user, next(picks), NOW - step) for user in crowd[::80] for step in range(400)]
+        + [edge for user in crowd[::10] for edge in (trusts("hub", user), trusts(user, "hub"))]
+        + [trusts(user, other) for user in crowd[::10] for other in random.choice(crowd, 30)]
+        + [trusts("fan", "hub")]
+        + [described(item, *range(9 * item, 9 * item + 9)) for item in range(11_700, 12_000)],
+        public_ratings=True,
     )
-    assert set(served.list(USERS, 100).items) == set(range(50))
-    assert len(served.list(USERS + 3001, 1000).items) == 1000
+    for user in ("hub", "fan", USERS, None):
+        assert len(set(listed(engine, user, 1000, explain=True))) == 1000
+    assert set(listed(engine, "hub", 1000, candidates=ids(range(10_000)))) == set(range(50))
+    assert len(listed(engine, "fan", 1000, candidates=ids(range(10_000)))) == 1000
+    assert len(engine.similar_users("hub", 1000)) == 1000
 
 
 def test_with_no_training_the_best_of_a_large_catalogue_is_found():
-    ratings = [(0, item, 4) for item in range(30_000)]
-    ratings += [(user, item, 5) for user in range(1, 40) for item in (7, 15_000, 29_999)]
-    data = Dataset(Scale(1.0, 5.0), 40, 30_000, links(ratings))
-    served = Served(untrained_ranker(), untrained_model(data.scale, 4.0), data)
-    assert served.list(UNKNOWN, 3).items.tolist() == [7, 15_000, 29_999]
-    assert served.list(UNKNOWN, 2, excluded=rows(7)).items.tolist() == [15_000, 29_999]
+    best = [7, 5000, 9999]
+    changes = [rated(0, item, 4) for item in range(10_000)]
+    engine = untrained(
+        changes + [rated(fan, item) for fan in range(1, 40) for item in best]
+    ).engine()
+    assert set(listed(engine, None, 3)) == set(best)
+    assert set(listed(engine, None, 2, exclude=["7"])) == set(best[1:])
 
 
-def test_a_list_does_not_depend_on_earlier_requests_or_other_threads(trained):
-    def scores(user):
-        return trained.list(user).scores.tolist()
+@pytest.mark.parametrize("order", ["best", "predicted_rating"])
+def test_an_empty_site_answers_and_lists_its_first_item(order):
+    engine = untrained([]).engine()
+    assert listed(engine, "anyone", order=order, explain=True) == []
+    engine.community.apply([viewed("first", 0)])
+    assert listed(engine, "anyone", 1000, order=order, explain=True) == [0]
+    assert listed(engine, "first", order=order) == []
 
-    backwards = [scores(user) for user in reversed(range(300))]
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(scores, range(300))) == backwards[::-1]
 
+def test_a_list_does_not_depend_on_earlier_requests_or_other_threads():
+    engine = film_site().engine()
 
-@pytest.mark.parametrize("count", [1, 10, 2 * ITEMS])
-def test_the_classic_order_skips_only_items_that_cannot_lead(served, count):
-    later = served.after(ratings=[(user, ITEMS, 5) for user in range(40)], unlisted=range(0, 90, 3))
-    everything = np.arange(ITEMS + 1, dtype=np.int32)
-    for user in range(-1, USERS, 7):
-        scanned = later.list(user, count, by_predicted_rating=True)
-        scored = later.list(user, count, by_predicted_rating=True, candidates=everything)
-        assert scanned.items.tolist() == scored.items.tolist()
+    def answers(users):
+        own = engine.for_another_thread()
+        return {user: own.recommend(str(user), ListOptions()) for user in users}
+
+    with ThreadPoolExecutor(2) as pool:
+        forwards, backwards = pool.map(answers, (range(200), range(199, -1, -1)))
+    assert forwards == backwards

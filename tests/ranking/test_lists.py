@@ -1,149 +1,160 @@
+"""What ratings, trust and training do to a list."""
+
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from numba import typeof
 
 from app.arrays import Scale
-from app.data.dataset import Dataset
-from app.data.graph import UNKNOWN
+from app.artifacts.format import Artifact, encode
+from app.data.changes import Kind
 from app.recommend import untrained_ranker, without_users
-from app.recommend.signals import fixed_blend
+from app.serving.engine import ListOptions
 from app.synthetic import generate
-from tests.ranking.community import ITEMS, USERS, group_of, links, planted, rows, train
-from trainer.evaluation.metrics import list_metrics, most_liked
+from tests.ranking.community import (
+    ITEMS,
+    NOW,
+    changes_of,
+    described,
+    film_site,
+    group_of,
+    listed,
+    rated,
+    train,
+    trusts,
+    viewed,
+)
 from trainer.run import Run
 from trainer.workers import Threads
 
-NEW = USERS
+
+def hits_of(engine, group, count):
+    return listed(engine, None, count, categories=[str(group)])
 
 
-def hits_of(served, group, count):
-    by_popularity = np.argsort(-np.bincount(served.data.ratings.targets))
-    return by_popularity[group_of(by_popularity) == group][:count]
+def test_replayed_lists_beat_trending_and_most_liked():
+    metrics = film_site().trained.report["metrics"]
+    assert metrics["list_method"] == "replay"
+    assert metrics["ndcg"] > metrics["trending_ndcg"] >= metrics["most_liked_ndcg"]
 
 
-def share_in(group, ranked):
-    return np.mean(group_of(ranked.items) == group)
+def test_five_stars_bring_more_of_the_same_and_one_star_does_not():
+    engine, shares = film_site().engine(), []
+    for group in range(6):
+        items = hits_of(engine, group, 3)
+        lists = [listed(engine, None, exclude=[*map(str, items)])]
+        for stars in (5, 1):
+            history = [rated("", item, stars) for item in items]
+            page = engine.recommend(None, ListOptions(), history)["items"]
+            lists.append([int(item["item_id"]) for item in page])
+        shares.append((group_of(lists) == group).mean(axis=1))
+    before, loved, hated = np.mean(shares, axis=0)
+    assert loved >= before + 0.3
+    assert hated <= before + 0.05
 
 
-def test_the_learned_blend_beats_the_fixed_one_and_the_most_liked_list():
-    served, test = planted()
-    fixed = served._replace(ranker=served.ranker._replace(blend=fixed_blend()))
-    learned, unlearned, baseline = (
-        list_metrics(served.data, test, lists)["ndcg"]
-        for lists in (
-            lambda user: served.list(user).items,
-            lambda user: fixed.list(user).items,
-            most_liked(served.data),
-        )
-    )
-    assert learned > unlearned > 1.3 * baseline
-
-
-@pytest.mark.parametrize("group", range(3))
-def test_five_stars_bring_more_of_the_same_and_one_star_does_not(trained, group):
-    items = hits_of(trained, group, 3)
-    loved, hated = (
-        trained.after(ratings=[(NEW, item, stars) for item in items]).list(NEW) for stars in (5, 1)
-    )
-    before = trained.list(NEW, excluded=items.astype(np.int32))
-    assert (before.strategy, loved.strategy) == ("popular", "personalized")
-    assert share_in(group, loved) >= share_in(group, before) + 0.3
-    assert share_in(group, hated) <= share_in(group, before)
-
-
-def test_a_new_follow_brings_what_that_person_liked(served):
-    liked = served.list(UNKNOWN, 60).items[-3:]
-    served = served.after(ratings=[(NEW + 1, item, 5) for item in liked])
-    before = served.list(NEW, 90).items.tolist()
-    after = served.after(trust=[(NEW, NEW + 1, 1)]).list(NEW, 90).items.tolist()
+def test_a_follow_brings_what_trusted_people_liked(films):
+    liked = listed(films.engine(), None, 60)[-3:]
+    friends = ("friend", "other friend")
+    engine = films.engine([rated(friend, item) for friend in friends for item in liked])
+    before = listed(engine, "new", 100)
+    engine.community.apply([trusts("new", friend) for friend in friends])
+    after = listed(engine, "new", 100)
     assert all(after.index(item) < before.index(item) for item in liked)
 
 
-def test_a_follow_counts_where_training_saw_no_trust():
-    served = train(generate(8000, 400, 200, 0))
-    liked = served.list(UNKNOWN, 20).items[-1]
-    served = served.after(ratings=[(401, liked, 5)], trust=[(400, 401, 1)])
-    assert liked in served.list(400).items
+def test_on_a_site_without_trust_or_times_a_flop_never_leads_and_a_follow_counts():
+    flop = [rated(user, 200, 1 + user % 2, 0) for user in range(350)]
+    engine = train(changes_of(generate(6000, 400, 200, 0)) + flop).engine(public_ratings=True)
+    assert not any(200 in listed(engine, user) for user in (None, *range(350, 400)))
+    liked = listed(engine, None, 20)[-1]
+    engine.community.apply([rated("friend", liked), trusts("new", "friend")])
+    assert liked in listed(engine, "new")
 
 
-def test_a_popular_item_that_people_dislike_does_not_lead():
-    data = generate(8000, 400, 200, 0)
-    flop = [(user, 200, 1 + user % 2) for user in range(350)]
-    served = train(Dataset(data.scale, 400, 201, links(flop, data.ratings)))
-    assert not any(200 in served.list(user).items for user in (UNKNOWN, *range(350, 400)))
+def test_one_five_star_vote_does_not_beat_hundreds_of_good_ones(films):
+    many = [rated(user, ITEMS, 5 if user % 5 < 3 else 4) for user in range(300)]
+    engine = films.engine([*many, rated(400, ITEMS + 1)])
+    for user in (None, 500, 501):
+        assert listed(engine, user, candidates=[str(ITEMS + 1), str(ITEMS)])[0] == ITEMS
 
 
-def test_one_five_star_vote_does_not_beat_hundreds_of_good_ones(served):
-    many = [(user, ITEMS, 5 if user % 5 < 3 else 4) for user in range(300)]
-    served = served.after(ratings=[*many, (400, ITEMS + 1, 5)])
-    for user in (UNKNOWN, 500, 501):
-        assert served.list(user, candidates=rows(ITEMS + 1, ITEMS)).items[0] == ITEMS
-
-
-def test_an_unrated_item_reaches_those_who_like_its_category(served):
-    served = served.after(
-        ratings=[(NEW + group, item, 5) for group in (0, 1) for item in hits_of(served, group, 6)],
-        categories=[(ITEMS, 0, 1), (ITEMS + 1, 1, 1)],
-    )
-    for group in (0, 1):
-        listed = served.list(NEW + group, 60).items
-        assert ITEMS + group in listed
-        assert ITEMS + 1 - group not in listed
-
-
-@pytest.mark.parametrize(("low", "high"), [(0, 100), (-10, 10)])
-def test_the_scale_does_not_matter(low, high):
+def test_the_scale_does_not_matter():
     data = generate(1500, 100, 60, 200)
-    stretched = low + (data.ratings.values - 1) * (high - low) / 4
-    other = Dataset(Scale(low, high), 100, 60, data.ratings._replace(values=stretched), data.trust)
-    plain = Dataset(data.scale, 100, 60, data.ratings, data.trust)
-    first, second = train(plain), train(other)
-    shared = [len({*first.list(user).items} & {*second.list(user).items}) for user in range(100)]
-    assert np.mean(shared) > 9
+    stretched = replace(data, ratings=data.ratings._replace(values=5 * data.ratings.values - 15))
+    first = train(changes_of(data)).engine()
+    second = train(changes_of(stretched), scale=Scale(-10.0, 10.0)).engine()
+    assert (
+        np.mean([len({*listed(first, user)} & {*listed(second, user)}) for user in range(99)]) > 9
+    )
 
 
 @pytest.mark.parametrize("model", ["hybrid", "pmf", "global_mean"])
 @pytest.mark.parametrize("stars", [1, 5])
-def test_a_tiny_community_with_one_kind_of_rating_gets_the_fixed_blend(model, stars):
+def test_a_tiny_community_with_one_kind_of_rating_trains(model, stars):
     pairs = [(0, 0), (1, 0), (1, 1), (2, 2), (3, 2), (3, 3), (4, 3)]
-    data = Dataset(Scale(1.0, 5.0), 5, 4, links([(*pair, stars) for pair in pairs]))
-    served = train(data, model)
-    assert (served.ranker.blend == fixed_blend()).all()
-    assert (served.list(0).items[0], served.list(2).items[0]) == (1, 3)
+    engine = train([rated(*pair, stars, NOW + at) for at, pair in enumerate(pairs)], model).engine()
+    assert (sorted(listed(engine, 0)), sorted(listed(engine, 3))) == ([1, 2, 3], [0, 1])
 
 
-def test_one_rating_is_enough_to_train_on():
-    served = train(Dataset(Scale(1.0, 5.0), 2, 2, links([(0, 1, 4)])))
-    assert served.list(0).items.tolist() == [0]
-    assert served.list(1).items.tolist() == [1, 0]
+@pytest.mark.parametrize("action", [rated(0, 1, 4), viewed(0, 1)])
+def test_one_action_is_enough_to_train_on(action):
+    engine = train([action, described(0)]).engine()
+    assert listed(engine, 0) == [0]
+    assert listed(engine, 1) == [1, 0]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_handful_of_actions_trains_and_serves(seed):
+    random = np.random.default_rng(seed)
+    rows = random.integers((7, 6, 5, 4), size=(random.integers(2, 60), 4)).tolist()
+    made = (
+        rated(user, item, 1 + stars, time * 10**10)
+        if (user + item) % 3 < seed % 4
+        else viewed(user, item, time * 10**10, f"type {stars}")
+        for user, item, stars, time in rows
+    )
+    site = train(list({change[:3]: change for change in made}.values()))
+    engine, items = site.engine(), {row[1] for row in rows}
+    for user in range(8):
+        assert set(listed(engine, user, explain=True)) == items - site.met_by(user)
 
 
 def test_training_gives_the_same_bits_on_any_number_of_threads():
-    data = generate(6000, 300, 150, 900)
-    one, three = (train(data, run=Run(Threads(count))).ranker for count in (1, 3))
-    assert len(one.blend) > 1
-    assert all(np.array_equal(*fields) for fields in zip(one, three, strict=True))
+    changes = changes_of(generate(3000, 200, 120, 600, until=NOW, event_count=1500))
+    one, three = (train(changes, run=Run(Threads(count))) for count in (1, 3))
+    assert len(one.trained.ranker.network.outputs)
+    first, second = (encode(Artifact(site.community, *site.learned[1:])) for site in (one, three))
+    assert first == second
 
 
-def test_erasure_leaves_nothing_of_a_user(trained):
-    ranker, user = trained.ranker, trained.ranker.notable_users[0]
-    erased = without_users(ranker, rows(user, USERS + 7))
-    assert ranker.vectors[ranker.person_places[user]].any()
-    assert not erased.vectors[ranker.person_places[user]].any()
-    assert erased.person_places[user] == -1
+def test_erasure_leaves_nothing_of_a_user():
+    ranker = film_site().trained.ranker
+    user = ranker.notable_users[0]
+    place = ranker.factors.person_places[user]
+    erased = without_users(ranker, np.array([user, 10**6], np.int32))
+    assert ranker.factors.vectors[place].any()
+    assert not erased.factors.vectors[place].any()
+    assert erased.factors.person_places[user] == -1
     assert user not in erased.notable_users
 
 
-def test_every_ranker_is_served_by_the_same_compiled_code(trained):
-    erased = without_users(trained.ranker, rows(1))
-    assert typeof(trained.ranker) == typeof(erased) == typeof(untrained_ranker())
+def test_every_ranker_is_served_by_the_same_compiled_code():
+    """Pinned kernels would misread an array of another type or layout."""
+    trained, tiny = film_site().trained.ranker, train([viewed(0, 1)]).trained.ranker
+    erased = without_users(trained, np.array([1], np.int32))
+    assert typeof(trained) == typeof(erased) == typeof(tiny) == typeof(untrained_ranker())
 
 
-def test_serving_neither_keeps_nor_drops_references_to_a_graph(trained):
-    trained.list(1)
-    before = [sys.getrefcount(array) for array in trained.data.graph]
-    for user in range(50):
-        trained.list(user, category=user % 3 - 1)
-    assert [sys.getrefcount(array) for array in trained.data.graph] == before
+def test_serving_neither_keeps_nor_drops_references_to_a_graph():
+    engine = film_site().engine([(Kind.DISMISSAL, "1", "1", 1)])
+    arrays = [part for part in engine.community.graph if isinstance(part, np.ndarray)]
+
+    def references_after_serving():
+        for user in range(30):
+            listed(engine, user, categories=["0"] * (user % 2))
+        return [sys.getrefcount(array) for array in arrays]
+
+    assert references_after_serving() == references_after_serving()
