@@ -8,10 +8,12 @@ import numpy as np
 
 from app.api.schemas import BATCH_LIMIT
 from app.arrays import Doubles
-from benchmarks.datasets import PUBLIC, read_rows, stable_hash
+from app.data.likes import LIKED_FROM
+from benchmarks.datasets import PUBLIC, RANKED_USERS, read_rows, stable_hash
 from benchmarks.stage import Stage, print_table, staged
 from tests.support.service import Server
-from trainer.evaluation.metrics import COLD_BELOW, LIKED_FROM, LIST_LENGTH, RANKED_USERS
+from trainer.evaluation.lists import LIST_LENGTH
+from trainer.evaluation.metrics import COLD_BELOW
 
 HEADER = ["set", "RMSE", "cold RMSE", "in interval", "NDCG@10", "cold NDCG", "items shown", "job s"]
 

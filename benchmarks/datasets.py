@@ -23,6 +23,7 @@ GENERATED = {
     "generated-1m": (1_000_000, 50_000, 20_000, 500_000),
     "generated-10m": (10_000_000, 500_000, 200_000, 5_000_000),
 }
+RANKED_USERS = 5000
 RATING_HEADER = ("user_id", "item_id", "rating")
 TRUST_HEADER = ("truster_id", "trustee_id", "weight")
 

@@ -15,9 +15,11 @@ import numpy as np
 
 from app.configs import parse_config
 from benchmarks import datasets
-from trainer.evaluation.comparison import Candidate, Figures, compare
+from trainer.evaluation.comparison import Candidate, Judging, Trial, compare
+from trainer.evaluation.lists import Figures
 from trainer.evaluation.metrics import rmse
 from trainer.evaluation.options import shown_run
+from trainer.evaluation.replay import held_out_split
 from trainer.evaluation.splits import Holdout
 from trainer.rating import fit_model
 
@@ -41,7 +43,8 @@ def run(
     title: str, candidates: Sequence[Candidate], split: Holdout, plots: Path | None
 ) -> list[Figures]:
     with shown_run(title) as shown:
-        report = compare(candidates, [split], 1, shown, order=None, curves=plots is not None)
+        trial = Trial(held_out_split(*split, event_share=0, seed=0), split.test)
+        report = compare(candidates, [trial], 1, Judging(None, curves=plots is not None), shown)
     if plots is not None:
         from trainer.evaluation.plots import save_plots
 

@@ -1,152 +1,186 @@
-"""NDCG@10 of the default job's lists: on a random and a by-time split, and without real trust.
+"""The default job's lists beside trending, most liked and implicit's ALS, in process.
 
-    python -m benchmarks.ranking DATA [--peer-python PEERS/bin/python] [--set ciao] [--case time]
+    python -m benchmarks.ranking DATA [--peer-python PEERS/bin/python] [--case replay] [--set ciao]
 
-The peers' Python needs: implicit. Its ALS runs at each of a few settings, and the best on the test
-ratings is shown.
+A replay trains on all but the latest tenth, and feeds that in. A fixed split is a paper's own. The
+other cases hold out a fifth of the ratings at random. The peers' Python needs: implicit.
 """
 
-import subprocess
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import NamedTuple
 
 import click
 import numpy as np
 
-from app.arrays import Ints
+from app.arrays import Ints, Scale
+from app.cli.train import show_figure
 from app.configs import DEFAULT_MODEL, parse_config
-from app.data.dataset import Coo, empty_coo
-from app.data.snapshot import build_snapshot
-from app.recommend import Query, recommend
+from app.data.community import pack_community
+from app.data.dataset import Coo, Dataset, empty_coo
+from app.data.snapshot import Snapshot
+from app.data.vocabulary import LiveVocabulary, pack_vocabulary
+from app.files import read_snapshot_from_files
+from app.serving.engine import Engine, Learned
+from app.serving.options import ListOptions
 from benchmarks import datasets
-from trainer.evaluation.metrics import LIKED_FROM, LIST_LENGTH, list_metrics, most_liked
-from trainer.evaluation.splits import Holdout, time_split
-from trainer.pipeline import train
+from benchmarks.als import als_lists
+from benchmarks.stage import print_table
+from trainer.evaluation.baselines import NO_ITEM
+from trainer.evaluation.lists import baseline_lists, list_metrics, served_lists
+from trainer.evaluation.replay import ListSplit, held_out_split, replay_split
+from trainer.evaluation.splits import time_cut
+from trainer.pipeline import Trained, train
 from trainer.run import Run
 
-CASES = ("random", "time", "no-trust", "shuffled-trust")
-TIME_SHARE = 0.2
-# Factors, penalty, confidence, and the weight in percent of a rating that is not a like
-DENSE_SETTINGS = ((64, 40, 5, 100), (64, 40, 5, 30), (128, 60, 5, 30), (16, 20, 3, 30))
-SPARSE_SETTINGS = ((128, 250, 60, 100), (128, 250, 60, 30))
-SPARSE_BELOW = 0.001
-PEER = """
-import sys, numpy as np
-from implicit.als import AlternatingLeastSquares
-from scipy.sparse import csr_matrix
-path, factors, penalty, confidence, percent, length = sys.argv[1], *map(int, sys.argv[2:])
-saved = dict(np.load(path))
-pairs = saved["users"], saved["items"]
-weights = np.where(saved["liked"], 1, percent / 100).astype(np.float32)
-rated = csr_matrix((weights, pairs), tuple(saved["shape"]))
-model = AlternatingLeastSquares(factors, penalty, confidence, random_state=0)
-model.fit(rated, show_progress=False)
-lists = model.recommend(saved["asked"], rated[saved["asked"]], length)[0]
-np.savez(path, **saved, lists=lists)
-"""
+REPLAYED_SHARE = 0.1
+REPLAYED_LISTS = 8000
+# What each paper's protocol asks for
+FIXED = {
+    "gowalla": ListOptions(20),
+    "lastfm": ListOptions(20),
+    "ml-1m-next": ListOptions(10),
+    "beauty-next": ListOptions(10),
+    "games-new": ListOptions(10, categories=["new"]),
+}
+WITH_TRUST = ("filmtrust", "ciao", "epinions")
+SETS = {
+    "replay": ("ml-100k", "movietweetings-50k", "ciao", "tmall", "groceries"),
+    "fixed": tuple(FIXED),
+    "random": datasets.PUBLIC,
+    "no-trust": WITH_TRUST,
+    "shuffled-trust": WITH_TRUST,
+}
+REPLAY_COLUMNS = {"visit_ndcg": "NDCG at the start of a visit", "next_ndcg": "later in it"}
+HELD_OUT_COLUMNS = {"recall": "recall", "ndcg": "NDCG", "ndcg_cold": "NDCG of cold users"}
 
 
-def splits(data_folder: Path, name: str, scratch: Path, salt: str) -> Iterator[tuple[str, Holdout]]:
-    """Each case that the set allows."""
-    scale = datasets.split(data_folder, name, scratch, salt)
-    snapshot, test = datasets.load(scratch, scale)
-    data = snapshot.data
-    yield "random", Holdout(data, test)
-    if len(data.trust.values):
-        yield "no-trust", Holdout(replace(data, trust=empty_coo()), test)
-        # The same graph between other people
-        others = np.random.default_rng(0).permutation(data.user_count).astype(np.int32)
-        trusters, trustees, weights = data.trust
-        shuffled = Coo(others[trusters], others[trustees], weights)
-        yield "shuffled-trust", Holdout(replace(data, trust=shuffled), test)
-    rows = datasets.read_rows(data_folder / name / "ratings.csv.gz")
-    if len(rows[0]) > 3:
-        latest = {(row[0], row[1]): (*row[:3], int(row[3]) * 1_000_000) for row in rows}
-        edges = datasets.read_rows(scratch / "trust.csv") if len(data.trust.values) else []
-        tables = (
-            [list(zip(*table, strict=True))] if table else [] for table in (latest.values(), edges)
-        )
-        earlier, later = time_split(build_snapshot(scale, *tables).data, TIME_SHARE)
-        is_rated = np.diff(earlier.by_item.starts) > 0  # items of the future are not on offer yet
-        yield "time", Holdout(replace(earlier, listable=is_rated), later)
+class Contest(NamedTuple):
+    split: ListSplit
+    ours: Ints
+    has_rivals: bool
 
 
-def our_lists(split: Holdout) -> Callable[[int], Ints]:
-    job = train(DEFAULT_MODEL, parse_config(None, {}), split.train, Run())
-    graph, query = split.train.graph, Query(LIST_LENGTH)
-    return lambda user: recommend(job.ranker, job.model, graph, user, query).items
+def replayed(folder: Path, public_ratings: bool) -> Contest:
+    snapshot = _read(folder, _file(folder, "ratings"), _file(folder, "events"))
+    split = replay_split(snapshot.data, time_cut(snapshot.data.actions.times, REPLAYED_SHARE))
+    split, job = split.with_likes(REPLAYED_LISTS), _train(split.train, public_ratings)
+    model = job.model if len(split.train.ratings.values) else None
+    return Contest(split, served_lists(job.ranker, model, public_ratings, split), True)
 
 
-def peer_lists(
-    split: Holdout, python: Path, scratch: Path, settings: Sequence[int]
-) -> Callable[[int], Ints]:
-    """A user with no ratings gets the most liked items, since ALS has nothing for them."""
-    data, path = split.train, scratch / "peer.npz"
-    fallback = most_liked(data)
-    asked: list[int] = []
-
-    def note(user: int) -> Ints:
-        asked.append(user)
-        return fallback(user)
-
-    list_metrics(*split, note)  # only to learn whose lists are scored
-    shape = data.user_count, data.item_count
-    users, items, ratings = data.ratings
-    liked = ratings >= data.scale.low + LIKED_FROM * (data.scale.high - data.scale.low)
-    np.savez(path, users=users, items=items, liked=liked, shape=shape, asked=asked)
-    subprocess.run([python, "-c", PEER, path, *map(str, (*settings, LIST_LENGTH))], check=True)
-    lists = dict(zip(asked, np.load(path)["lists"], strict=True))
-    lengths = np.diff(data.by_user.starts)
-    return lambda user: lists[user] if lengths[user] else fallback(user)
+def fixed(folder: Path, public_ratings: bool) -> Contest:
+    snapshot, options = _read(folder, None, _file(folder, "train")), FIXED[folder.name]
+    test = [(*row, snapshot.data.scale.high) for row in datasets.read_rows(folder / "test.csv.gz")]
+    return _held_out(snapshot, test, options, len(test), public_ratings)
 
 
-def contenders(
-    case: str, split: Holdout, peer_python: Path | None, scratch: Path
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    yield "Tastemaker", list_metrics(*split, our_lists(split))
-    if case.endswith("trust"):
-        return
-    if peer_python:
-        data = split.train
-        is_sparse = len(data.ratings.values) < SPARSE_BELOW * data.user_count * data.item_count
-        tried = {
-            f"implicit ALS {settings}": list_metrics(
-                *split, peer_lists(split, peer_python, scratch, settings)
-            )
-            for settings in (SPARSE_SETTINGS if is_sparse else DENSE_SETTINGS)
-        }
-        yield max(tried.items(), key=lambda entry: entry[1]["ndcg"])
-    yield "most liked", list_metrics(*split, most_liked(split.train))
+def at_random(folder: Path, public_ratings: bool, case: str, salt: str) -> Contest:
+    with TemporaryDirectory() as scratch:
+        scale = datasets.split(folder.parent, folder.name, Path(scratch), salt)
+        snapshot = _read(Path(scratch), Path(scratch, "train.csv"), None, scale)
+        test = datasets.read_rows(Path(scratch, "test.csv"))
+    trusters, trustees, weights = snapshot.data.trust
+    others = np.random.default_rng(0).permutation(snapshot.data.user_count).astype(np.int32)
+    trust = {
+        "random": snapshot.data.trust,
+        "no-trust": empty_coo(),
+        "shuffled-trust": Coo(others[trusters], others[trustees], weights),
+    }[case]
+    snapshot = replace(snapshot, data=replace(snapshot.data, trust=trust))
+    contest = _held_out(snapshot, test, ListOptions(), datasets.RANKED_USERS, public_ratings)
+    return contest._replace(has_rivals=case == "random")
+
+
+def _held_out(
+    snapshot: Snapshot,
+    test: Sequence[Sequence[object]],
+    options: ListOptions,
+    limit: int,
+    public_ratings: bool,
+) -> Contest:
+    """Users and items that training never saw count too, in rows past its own."""
+    users, items = (
+        LiveVocabulary(pack_vocabulary(ids)) for ids in (snapshot.user_ids, snapshot.item_ids)
+    )
+    pairs = np.array([(users.add(row[0]), items.add(row[1])) for row in test], np.int32)
+    wanted = Coo(*pairs.T, np.array([row[2] for row in test], np.float32))
+    split = held_out_split(snapshot.data, wanted, event_share=0, seed=0).with_likes(limit)
+    job = _train(snapshot.data, public_ratings)
+    engine = Engine(pack_community(snapshot), Learned(1, job.model, job.ranker), public_ratings)
+    lists = np.full((len(split.probes.users), options.n), NO_ITEM, np.int32)
+    for own, user in zip(lists, split.probes.users.tolist(), strict=True):
+        page = engine.recommend(users[user], options)["items"]
+        own[: len(page)] = items.rows([item["item_id"] for item in page])
+    return Contest(split, lists, has_rivals=not options.categories)  # they know no new item
+
+
+def _file(folder: Path, name: str) -> Path | None:
+    return next(folder.glob(f"{name}.csv*"), None)
+
+
+def _read(
+    folder: Path, ratings: Path | None, events: Path | None, scale: Scale | None = None
+) -> Snapshot:
+    trust, items = _file(folder, "trust"), _file(folder, "items")
+    return read_snapshot_from_files(ratings, trust, items, scale, events=events)
+
+
+def _train(data: Dataset, public_ratings: bool) -> Trained:
+    config = parse_config(DEFAULT_MODEL, {})
+    return train(DEFAULT_MODEL, config, data, Run(), public_ratings=public_ratings)
+
+
+def figures(
+    contest: Contest, columns: Sequence[str], peer_python: Path | None
+) -> Iterator[tuple[str, ...]]:
+    """In each column, ALS has the best of its settings on these very lists."""
+    split, ours, has_rivals = contest
+    tried = {"Tastemaker": [ours]}
+    if has_rivals:
+        counted = baseline_lists(split, ours.shape[1])
+        if peer_python:
+            fallback = counted.get("trending", counted["most_liked"])
+            tried["implicit ALS"] = als_lists(split, fallback, peer_python)
+        tried |= {name.replace("_", " "): [lists] for name, lists in counted.items()}
+    for name, attempts in tried.items():
+        found = [list_metrics(split, lists) for lists in attempts]
+        best = (max(found, key=lambda one: one[column] or 0) for column in columns)
+        yield name, *map(show_figure, best, columns, strict=True)
 
 
 @click.command(help=__doc__)
 @click.argument("data_folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--peer-python", type=click.Path(exists=True, path_type=Path))
-@click.option("--set", "sets", type=click.Choice(datasets.PUBLIC), multiple=True)
-@click.option("--case", "cases", type=click.Choice(CASES), multiple=True, default=CASES)
+@click.option("--case", "cases", type=click.Choice(list(SETS)), multiple=True, default=list(SETS))
+@click.option(
+    "--set", "sets", type=click.Choice(sorted(set().union(*SETS.values()))), multiple=True
+)
+@click.option("--public-ratings", is_flag=True, help="As with PUBLIC_RATINGS=true.")
 @click.option("--salt", default="", help="Any text gives another random split.")
 def main(
     data_folder: Path,
     peer_python: Path | None,
-    sets: Sequence[str],
     cases: Sequence[str],
+    sets: Sequence[str],
+    public_ratings: bool,
     salt: str,
 ) -> None:
-    click.echo("| data | case | lists by | NDCG@10 | cold users | distinct items |")
-    click.echo("|---" * 6 + "|")
-    for name in sets or datasets.PUBLIC:
-        with TemporaryDirectory() as folder:
-            for case, split in splits(data_folder, name, Path(folder), salt):
-                if case not in cases:
-                    continue
-                for maker, found in contenders(case, split, peer_python, Path(folder)):
-                    cold = f"{found['ndcg_cold']:.4f}" if found["cold_users"] else ""
-                    shown = round(found["coverage"] * split.train.item_count)
-                    cells = name, case, maker, f"{found['ndcg']:.4f}", cold, str(shown)
-                    click.echo(f"| {' | '.join(cells)} |")
+    for case in cases:
+        columns = REPLAY_COLUMNS if case == "replay" else HELD_OUT_COLUMNS
+        for name in (name for name in SETS[case] if name in sets or not sets):
+            if case == "replay":
+                contest = replayed(data_folder / name, public_ratings)
+            elif case == "fixed":
+                contest = fixed(data_folder / name, public_ratings)
+            else:
+                contest = at_random(data_folder / name, public_ratings, case, salt)
+            count, length = contest.ours.shape
+            rows = list(figures(contest, list(columns), peer_python))
+            title = f"{name}, {case}: {count:,} lists of {length}"
+            print_table(title, ["lists by", *columns.values()], rows)
 
 
 if __name__ == "__main__":

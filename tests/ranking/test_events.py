@@ -35,7 +35,8 @@ def test_what_a_type_is_worth_is_learned_whatever_its_name_and_rarity(telling, i
     tells = random.random(8000) < telling_share
     items = np.where(tells, items - group_of(items) + group_of(users), items)
     times = (NOW - random.integers(90 * DAY, size=8000)).tolist()
-    site = train(list(map(viewed, users, items, times, np.where(tells, telling, idle).tolist())))
+    kinds = np.where(tells, telling, idle).tolist()
+    site = train(list(map(viewed, users, items, times, kinds, strict=True)))
     worth = dict(zip(site.snapshot.event_types, site.trained.ranker.site.worth[1:], strict=False))
     assert worth[telling] > 2 * worth[idle]
     engine, shares = site.engine(), []

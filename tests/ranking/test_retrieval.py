@@ -33,7 +33,7 @@ def cosine(left, right):
 
 
 def assert_rows_are_proportional(found, expected):
-    assert min(map(cosine, found, expected)) > 0.999
+    assert min(map(cosine, found, expected, strict=True)) > 0.999
 
 
 @pytest.mark.parametrize("user", range(3))

@@ -73,19 +73,20 @@ def test_a_change_of_taste_is_followed():
     assert old_share < 0.2
 
 
-@pytest.mark.parametrize("make_site", [film_site, fickle_site])
+@pytest.mark.parametrize(("make_site", "has_fashions"), [(film_site, True), (fickle_site, False)])
 @pytest.mark.parametrize("is_new", [True, False])
-def test_an_item_takes_off_with_no_retrain_and_fades_again(make_site, is_new):
+def test_an_item_takes_off_with_no_retrain_and_fades_again(make_site, has_fashions, is_new):
+    """Strangers always get it. Known users do if the past shows that they follow fashions."""
     engine = make_site().engine()
     hit = ITEMS if is_new else listed(engine, None, 1000)[-60]
 
     def reach():
-        return np.mean([hit in listed(engine, user) for user in [None] * 20 + [*range(400, 460)]])
+        return np.mean([hit in listed(engine, user) for user in range(400, 460)])
 
     assert reach() < 0.1
     engine.community.apply(viewed(fan, hit, NOW + fan * MINUTE) for fan in range(40))
     assert hit in listed(engine, None, 3)
-    assert reach() > 0.6
+    assert (reach() > 0.5) == has_fashions
     usual = fickle_visits(300, start=NOW + DAY, seed=1)
     engine.community.apply(
         viewed(f"later {user}", *rest) for user, *rest in usual if rest[0] != hit

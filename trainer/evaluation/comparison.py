@@ -1,7 +1,7 @@
 """Fit several models on the same splits, and score them through the engine that serves."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
@@ -63,7 +63,7 @@ def trials(data: Dataset, split: str, share: float, folds: int, seed: int) -> It
 
 def compare(
     candidates: Sequence[Candidate],
-    trials: Iterator[Trial],
+    trials: Iterable[Trial],
     trial_count: int,
     judging: Judging,
     run: Run,
