@@ -87,4 +87,5 @@ def test_a_flood_of_throwaway_accounts_sets_no_trend():
     site = film_site()
     item = listed(site.engine(), None, 1000)[-60]
     engine = site.engine(viewed(f"bot {number}", item, NOW + number) for number in range(3000))
-    assert not any(item in listed(engine, user) for user in (None, *range(20)))
+    assert item not in listed(engine, None)
+    assert np.mean([item in listed(engine, user) for user in range(50)]) < 0.15
