@@ -6,10 +6,25 @@ from pathlib import Path
 from typing import Any
 
 import click
+lazy from pydantic import ValidationError
 
 from app.cli.terminal import progress_bar
-lazy from app.settings import Settings
+lazy from app.api.list_schemas import Options
+lazy from app.arrays import Scale
+lazy from app.data.graph import UNKNOWN
+lazy from app.files.exporting import export_table
+lazy from app.files.importing import import_file
+lazy from app.files.kinds import KINDS
+lazy from app.files.lists import export_lists
+lazy from app.files.options import ReadOptions
+lazy from app.files.user_list import read_user_ids
+lazy from app.logs import configure_logs
+lazy from app.records import RECORDS
+lazy from app.serving.loader import load_engine
+lazy from app.settings import Settings, load_settings
 lazy from app.store.database import Database
+lazy from app.store.schema import open_database
+lazy from app.store.state import read_state
 
 _TABLES = ["ratings", "events", "trust", "blocks", "dismissals", "items"]
 _FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
@@ -64,14 +79,6 @@ def import_command(
       dismissals  user_id, item_id
       items       item_id, title[, categories]
     """
-    from app.arrays import Scale
-    from app.files.importing import import_file
-    from app.files.kinds import KINDS
-    from app.files.options import ReadOptions
-    from app.settings import load_settings
-    from app.store.schema import open_database
-    from app.store.state import read_state
-
     attributes = [name.strip() for name in (reading["attributes"] or "").split(",") if name]
     texts = {name.removesuffix(":text"): name.endswith(":text") for name in attributes}
     reading |= {"attributes": tuple(texts), "text_attributes": tuple(filter(texts.get, texts))}
@@ -131,9 +138,6 @@ def export_command(kind: str, file: Path, **options: Any) -> None:
     A dash is standard output, and a name that ends in .gz is compressed.
     The options are for recommendations, and work as in the API.
     """
-    from app.settings import load_settings
-    from app.store.schema import open_database
-
     options = {name: value for name, value in options.items() if value not in (None, ())}
     if options and kind in _TABLES:
         flag = "-n" if "n" in options else f"--{min(options)}"
@@ -141,9 +145,6 @@ def export_command(kind: str, file: Path, **options: Any) -> None:
     settings = load_settings()
     with closing(open_database(settings)) as database, _progress() as on_progress:
         if kind in _TABLES:
-            from app.files.exporting import export_table
-            from app.records import RECORDS
-
             summary = f"{export_table(database, RECORDS[kind], file, on_progress):,} rows"
         else:
             summary = _export_lists(database, settings, file, options, on_progress)
@@ -157,15 +158,6 @@ def _export_lists(
     given: dict[str, Any],
     on_progress: Callable[[str, float | None], None],
 ) -> str:
-    from pydantic import ValidationError
-
-    from app.api.list_schemas import Options
-    from app.data.graph import UNKNOWN
-    from app.files.lists import export_lists
-    from app.files.user_list import read_user_ids
-    from app.logs import configure_logs
-    from app.serving.loader import load_engine
-
     user_ids = read_user_ids(given.pop("users")) if "users" in given else None
     try:
         query = Options.model_validate(given)

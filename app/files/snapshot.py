@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +15,7 @@ from app.files.reading import read_file
 from app.files.times import NO_TIME
 from app.records.items import undescribed
 from app.rules import now_microseconds
-
-if TYPE_CHECKING:
-    from app.data.snapshot import Snapshot
+lazy from app.data.snapshot import Snapshot, build_snapshot
 
 
 def read_snapshot_from_files(
@@ -34,8 +32,6 @@ def read_snapshot_from_files(
 
     Without a `scale`, it is the range of the ratings.
     """
-    from app.data.snapshot import build_snapshot  # brings numba, which an import does without
-
     now = now_microseconds()
     rated = _read(ratings, RATINGS, scale, options)
     happened = _read(events, EVENTS, None, event_options)

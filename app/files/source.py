@@ -14,6 +14,8 @@ from pathlib import Path
 from statistics import mode
 from typing import IO, Any
 
+lazy import chardet
+
 from app.errors import InvalidInputError
 
 PIECE_SIZE = 1 << 19
@@ -79,8 +81,6 @@ class Source:
                     break
         if piece.isascii():
             return "utf-8"
-        import chardet  # slow to load
-
         # UTF-16 has NULs, and only its first line has the mark.
         lines = islice((line for line in piece.splitlines() if not line.isascii()), 25)
         found = [

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from pydantic_core import from_json, to_json
+lazy from pyarrow import parquet
 
 from app.errors import InvalidInputError
 from app.files.cells import PADDING, unguard
@@ -79,8 +80,6 @@ def json_table(source: Source, encoding: str) -> Table:
 
 
 def parquet_table(source: Source) -> Table:
-    from pyarrow import parquet
-
     names: list[str] = []
 
     def texts(column: Any, typed: bool) -> Cells:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Table
+lazy import psycopg
 
 from app.errors import UnavailableError
 from app.store.database import on_postgres
@@ -39,8 +40,6 @@ def stage(connection: Connection, table: Table, chunks: Chunks) -> None:
 
 
 def _copy(connection: Connection, chunks: Chunks) -> None:
-    import psycopg
-
     driver: Any = connection.connection.dbapi_connection
     try:
         with driver.cursor() as cursor, cursor.copy("COPY staged FROM STDIN") as copy:

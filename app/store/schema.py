@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from importlib.resources import files
 
 from sqlalchemy import Connection, inspect, text
+lazy from alembic import command, config
+lazy from filelock import FileLock
 
 from app.errors import ConflictError
 from app.logs import log
@@ -82,8 +84,6 @@ def _stored_revision(connection: Connection) -> str | None:
 
 
 def _migrate(database: Database) -> None:
-    from alembic import command, config  # slow to import, and seldom needed
-
     setup = config.Config()
     setup.set_main_option("script_location", str(files("migrations")).replace("%", "%%"))
     with _alone(database) as connection:
@@ -110,8 +110,6 @@ def _alone(database: Database) -> Iterator[Connection]:
             connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
             yield connection
         return
-    from filelock import FileLock
-
     # The switch to WAL does not wait for SQLite's own lock.
     with FileLock(f"{database.url.database}.lock"):
         with database.connect() as connection:

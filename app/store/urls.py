@@ -5,6 +5,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from sqlalchemy import URL, exc, make_url
+lazy from psycopg.pq import Conninfo
 
 from app.errors import InvalidInputError
 from app.settings import Settings
@@ -59,8 +60,6 @@ def _parse(text: str) -> URL:
 
 
 def _for_libpq(url: URL) -> URL:
-    from psycopg.pq import Conninfo  # slow to import, and SQLite needs none of it
-
     if "@" in (url.host or ""):  # the rest of a password, which an error would then print
         raise InvalidInputError(f"{_ADVICE}, with an @ in the password written as %40")
     options = {**_POSTGRES_DEFAULTS, **url.difference_update_query(_FOREIGN_OPTIONS).query}

@@ -24,6 +24,7 @@ from trainer.jobs import gate
 from trainer.pipeline import Trained, train
 from trainer.run import Run
 from trainer.workers import Threads, Workers
+lazy from trainer.cluster import connect
 
 
 @dataclass
@@ -136,6 +137,4 @@ def _ask_gate(
 def _cluster(settings: Settings) -> AbstractContextManager[Workers | None]:
     if settings.dask_scheduler is None:
         return nullcontext()
-    from trainer.cluster import connect
-
     return connect(settings.dask_scheduler)
