@@ -21,11 +21,11 @@ from trainer.ranking.regressions import fit_ease, fit_order, user_weights
 from trainer.ranking.training_set import TrainingSet
 from trainer.run import Run
 
-BLOCK_PER_ROOT = 224  # of an item's mean number of actions, which keeps time linear in actions
-BLOCK_LIMITS = (1024, 4096)
-HALO_POWER = 0.3
-LINKS_PER_ROOT = 24  # of the source's number of actions
-LINK_LIMITS = (48, 256)
+BLOCK_PER_ROOT = 160  # of an item's mean number of actions, which keeps time linear in actions
+BLOCK_LIMITS = (640, 2048)
+CORE_SHARE = 0.25
+LINKS_PER_ROOT = 40  # of the source's number of actions
+LINK_LIMITS = (64, 256)
 # How much each lane counts when a source's links are chosen
 IMPORTANCE = np.array([1, 0.7, 0.5, 0, 0.7, 0.3, 0.3, 0.1], np.float32)
 ROWS_AT_ONCE = 64
@@ -36,7 +36,8 @@ def fit_links(training: TrainingSet, factors: Factors, run: Run) -> Links:
     count, action_count = len(training.items), len(training.users)
     size = int(np.clip(BLOCK_PER_ROOT * np.sqrt(action_count / max(count, 1)), *BLOCK_LIMITS))
     vectors = factors.vectors[factors.item_places[training.items]]
-    cores = partition(vectors, count if count <= 1.25 * size else size // 2)
+    is_cheaper_whole = count**2 * CORE_SHARE <= size**2
+    cores = partition(vectors, count if is_cheaper_whole else int(CORE_SHARE * size))
     shape = (len(training.history_lengths), count)
     where = (training.users, training.columns)
     by_user = sparse.csr_array((np.arange(1, action_count + 1), where), shape=shape)
@@ -66,7 +67,6 @@ def _with_halo(
     users, shared = np.unique(by_column[core].indices, return_counts=True)
     histories = by_user[users]
     votes = (shared / np.diff(histories.indptr) ** 0.7).astype(np.float32) @ histories
-    votes /= np.diff(by_column.indptr) ** HALO_POWER
     votes[core] = 0
     halo = np.argpartition(-votes, size - len(core))[: size - len(core)]
     return np.concatenate([core, np.sort(halo[votes[halo] > 0])])
