@@ -38,6 +38,15 @@ def likes_in(graph: Graph, item: int, window: int) -> np.float32:
 
 
 @small_step
+def dated_windows(graph: Graph, undated_until: int) -> int:
+    """How many of the windows hold only actions whose times mean something."""
+    windows = 0
+    while windows < ALL_TIME and graph.trend_edges[windows] >= undated_until:
+        windows += 1
+    return windows
+
+
+@small_step
 def _count(counts: Ints, item: int, window: int, weight: float, sign: int) -> None:
     counts[item, window + NEW_ACCOUNTS * (weight < 0)] += sign * int(abs(weight))
 

@@ -23,6 +23,8 @@ class RankingConfig(NamedTuple):
     head_leaves: int = 32  # of the index: always searched, since they hold the longest vectors
     probed_leaves: int = 32
     faint_share: float = 0.12  # weaker directions are left out of the search
+    groups: int = 128
+    group_sharpness: float = 4.0
 
     # Item-to-item links: how many a request reads
     link_budget: int = 24_000
@@ -41,7 +43,8 @@ class RankingConfig(NamedTuple):
     factor_quota: int = 32
     link_quota: int = 24
     recent_quota: int = 28
-    neighbour_quota: int = 12
+    neighbour_quota: int = 14
+    friend_quota: int = 14
     trending_quota: int = 32
     leaders: int = 256  # the trending items that are kept at hand
     leader_actions: int = 4096  # the latest actions, among whose items they are sought

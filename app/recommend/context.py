@@ -30,6 +30,10 @@ from app.recommend.ranker import Site
 
 SLOW, MEDIUM, FAST = range(3)  # the rows of `Context.recency`
 FADES = (CONFIG.slow_fade, CONFIG.medium_fade, CONFIG.fast_fade)
+# [speed, count] the sum of the weights of so many latest actions
+_FADED = np.cumsum(
+    np.pad(np.array(FADES)[:, None] ** np.arange(CONFIG.history_limit), ((0, 0), (1, 0))), 1
+)
 FAINTEST_RECENCY = 0.02
 TYPICAL_VARIANCE = 0.11  # of one user's normalised ratings
 STRAY_TIMES = 2  # the site's clock ignores so many of the latest actions
@@ -129,8 +133,7 @@ def _read_times(context: Context, graph: Graph, undated_until: int) -> None:
             stop += 1
         is_dated = time > undated_until
         for speed in range(len(FADES)):
-            fade = FADES[speed]
-            weight = (fade**first - fade**stop) / ((1 - fade) * (stop - first)) if is_dated else 0.0
+            weight = (_FADED[speed, stop] - _FADED[speed, first]) / (stop - first) * is_dated
             for at in range(first, stop):
                 context.recency[speed, at] = weight
         if context.recency[MEDIUM, first] >= FAINTEST_RECENCY:

@@ -159,7 +159,8 @@ class Recommender:
 
     def _refresh_leaders(self, graph: Graph) -> None:
         if self._leaders_version[0] != graph.ledger[VERSION] + 1:
-            find_leaders(graph, self.ranker.popular, self._seen, self.evidence.leaders)
+            site, popular = self.ranker.site, self.ranker.popular
+            find_leaders(graph, site.undated_until, popular, self._seen, self.evidence.leaders)
 
     def _best_rated(
         self, model: FactorModel, graph: Graph, user: int, query: Query
@@ -194,7 +195,7 @@ class Recommender:
         self.evidence = Evidence(
             new_records(Taste),
             links.LinkScores(
-                new_tally(room, links.LASTING_CAPACITY),
+                new_tally(room, links.LASTING_CAPACITY, 2 * LANES),
                 new_tally(room, CONFIG.recent_link_budget, 2 * LANES),
                 aligned_zeros(4, LANES),
             ),

@@ -43,6 +43,8 @@ class Factors(NamedTuple):
     leaves: Tiles
     centres: Tiles  # of the leaves
     spreads: Floats  # per dimension
+    group_centres: Floats  # the tastes of groups of users, at unit length
+    group_likes: Floats  # [place, group] what closeness to the group adds to the chance of a like
 
 
 class Links(NamedTuple):
@@ -83,7 +85,19 @@ def untrained_ranker() -> Ranker:
     tiles = Tiles(np.empty((0, rank, LEAF), np.int8), floats(0))
     return Ranker(
         Site(floats(KIND_MASK + 1) + 1, floats(KIND_MASK + 1), NEVER, CONFIG.walk_steps),
-        Factors(floats(0, rank), floats(0, 2), rows, rows, rows, 0.0, tiles, tiles, floats(rank)),
+        Factors(
+            floats(0, rank),
+            floats(0, 2),
+            rows,
+            rows,
+            rows,
+            0.0,
+            tiles,
+            tiles,
+            floats(rank),
+            floats(0, rank),
+            floats(0, 0),
+        ),
         Links(np.zeros(1, np.int64), rows, np.empty((0, LANES), np.int8), floats(0, LANES)),
         Network(pack_texts([]), floats(0), floats(0, 0), floats(0), floats(0)),
         rows,

@@ -13,14 +13,17 @@ from app.recommend.config import CONFIG
 from app.recommend.ranker import Factors
 from app.recommend.retrieval.factors import RANK, solve_factors
 from app.recommend.retrieval.index import index_factors
+from trainer.ranking.groups import fit_groups
 from trainer.ranking.training_set import TrainingSet
 from trainer.run import Run
 from trainer.workers import Block
 
 EPOCHS = 8
-CONFIDENCE_PER_ROOT = 0.6  # of the number of cells for each action
+CONFIDENCE_PER_ROOT = 0.8  # of the number of cells for each action
 MOST_CONFIDENCE = 80
 NOISE_PENALTY = 0.55
+GROUPED_USERS = 30_000
+GROUPED_ITEMS = 4096  # the first places
 FEWEST_FRIENDS = 3  # a person's vector is made of their friends' tastes, and must hide each one
 
 
@@ -37,9 +40,16 @@ def fit_factors(training: TrainingSet, data: Dataset, run: Run) -> Factors:
     vectors = _alternate(both[np.diff(both.indptr) > 0], float(confidence), run)
     activity = interests.T @ np.log1p(training.history_lengths) / (interests.sum(axis=0) + 1e-3)
     counts = data.user_count, data.item_count
-    return index_factors(
+    factors = index_factors(
         training.items, vectors, activity.astype(np.float32), people, confidence, counts
     )
+    users = np.random.default_rng(0).permutation(np.unique(training.users))[:GROUPED_USERS]
+    tastes = np.empty((len(users), RANK), np.float32)
+    _solve_rows(_rows(both[users]), vectors, factors.confidence, tastes)
+    likes = sparse.csr_array((training.likes, (training.users, training.columns)), interests.shape)
+    columns = training.items.searchsorted(factors.items[:GROUPED_ITEMS])
+    centres, group_likes = fit_groups(tastes, likes[users][:, columns])
+    return factors._replace(group_centres=centres, group_likes=group_likes)
 
 
 def _friendships(data: Dataset, training: TrainingSet) -> tuple[Ints, sparse.csr_array]:
@@ -87,14 +97,13 @@ def _rotate(basis: Floats, vectors: Floats) -> Floats:
 
 def _solve_block(block: Block, others: Floats, confidence: float) -> tuple[Floats, Floats]:
     solved = np.empty((len(block.rows.starts) - 1, RANK), np.float32)
-    _solve_rows(block.rows, others, confidence, solved, np.empty(3 * RANK, np.float32))
+    _solve_rows(block.rows, others, confidence, solved)
     return solved, solved.T @ solved
 
 
 @kernel
-def _solve_rows(
-    rows: Csr, others: Floats, confidence: float, solved: Floats, spare: Floats
-) -> None:
+def _solve_rows(rows: Csr, others: Floats, confidence: float, solved: Floats) -> None:
+    spare = np.empty(3 * RANK, np.float32)
     for at in range(len(solved)):
         held = slice(rows.starts[at], rows.starts[at + 1])
         solve_factors(others, rows.columns[held], rows.values[held], confidence, solved[at], spare)

@@ -24,7 +24,7 @@ HELD_OUT_SHARE = 0.1
 REPLAYED_SHARE = 0.12
 REPLAYED_LIMIT = 250_000  # actions
 # One split of a small site holds too few lists, so it gets more, up to so many actions in all.
-SPLIT_ACTIONS = 400_000
+SPLIT_ACTIONS = 500_000
 SPLIT_LIMIT = 4
 FEWEST_REPLAYED = 500  # lists; with fewer, held-out actions teach as well
 ENOUGH_REPLAYED = 2000  # the same, where older actions have no times

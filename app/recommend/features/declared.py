@@ -73,6 +73,7 @@ class Features:
     taste_cosine: Own
     broad_taste_share: Own  # on the strongest directions only
     middle_taste_share: Own
+    group_likes: Own  # of the groups of users with a like taste
     recent_taste_share: Annotated[Number, About("recent_actions", 0.7)]
     recent_taste_cosine: Recent
     last_item_cosine: Recent
@@ -84,6 +85,11 @@ class Features:
     like_ease_share: Annotated[Number, About("own_ratings", 0.5)]
     together_share: Together
     lean_ease_share: Own
+    peak_ease: Own  # the strongest single link
+    peak_like_ease: Own
+    peak_lean_ease: Own
+    peak_together: Own
+    peak_next: Own
     # Links from the latest actions, fading slowly, at the medium speed and fast
     slow_next: Recent
     slow_previous: Recent

@@ -71,6 +71,11 @@ def _describe_taste(
         row.taste_cosine = match / (length * taste.lasting_length)
         row.broad_taste_share = broad * unit
         row.middle_taste_share = (broad + _partial_dot(lasting, vector, BROAD, MIDDLE)) * unit
+        if place < len(factors.group_likes):
+            groups = len(factors.group_centres)
+            row.group_likes = _root(
+                _partial_dot(taste.closeness[:], factors.group_likes[place], 0, groups)
+            )
         if context.recent_length and taste.count:
             match = dot(recent, vector) / taste.recent_length
             row.recent_taste_share, row.recent_taste_cosine = match * taste.unit, match / length
@@ -89,6 +94,11 @@ def _describe_links(scores: LinkScores, item: int, row: Features) -> None:
     row.like_ease_share = sums[link.LIKE_EASE] * units[link.LIKE_EASE]
     row.together_share = sums[link.TOGETHER] * units[link.TOGETHER]
     row.lean_ease_share = sums[link.LEAN_EASE] * units[link.EASE]
+    row.peak_ease = _root(sums[LANES + link.EASE])
+    row.peak_like_ease = _root(sums[LANES + link.LIKE_EASE])
+    row.peak_lean_ease = _root(sums[LANES + link.LEAN_EASE])
+    row.peak_together = _root(sums[LANES + link.TOGETHER])
+    row.peak_next = _root(sums[LANES + link.NEXT_COUNT])
     row.slow_next, row.slow_previous = _root(sums[link.NEXT]), _root(sums[link.PREVIOUS])
     row.slow_next_count = _root(sums[link.NEXT_COUNT])
     slot = scores.recent.slots[item]

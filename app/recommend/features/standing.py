@@ -6,7 +6,7 @@ import numpy as np
 
 from app.arrays import Ints
 from app.data.graph import ACTION_COUNT, ACTORS, CATEGORIES, Graph, degree, entries
-from app.data.trends import ALL_TIME, WINDOWS, likes_in
+from app.data.trends import ALL_TIME, WINDOWS, dated_windows, likes_in
 from app.jit.borrowing import borrowed, small_step, step, whole
 from app.jit.pinning import pinned
 from app.recommend.context import MEDIUM, Context
@@ -30,9 +30,7 @@ def describe_standing(
     rows: Sequence[Features],
 ) -> None:
     graph, profile, items, rows = borrowed((graph, profile, items, rows))
-    windows = 0  # those that hold dated actions alone
-    while windows < ALL_TIME and graph.trend_edges[windows] >= undated_until:
-        windows += 1
+    windows = dated_windows(graph, undated_until)
     if len(items):
         _describe_user(graph, windows, contexts[0], rows[0])
     for at in range(len(items)):
@@ -95,7 +93,7 @@ def _freshness(graph: Graph, windows: int, item: int) -> np.float32:
     return np.float32(np.log((likes + half) / (expected + half)))
 
 
-@step
+@small_step
 def _describe_item(graph: Graph, windows: int, item: int, row: Features) -> None:
     likes, actors = likes_in(graph, item, ALL_TIME), np.float32(degree(graph, ACTORS, item))
     row.popularity = log_count(likes)

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.data.catalogue import NOT_YET, LiveCatalogue
-from app.data.graph import DAY, NEVER, Graph
+from app.data.graph import DAY, NEVER
 from app.recommend.orders.audience import Audience, Scored
 from app.recommend.pipeline import Query
 from app.recommend.retrieval.trending import score_trending
@@ -25,7 +25,7 @@ def rank_trending(audience: Audience, query: Query) -> Scored:
     if len(items) < query.count or query.novelty:
         items = audience.eligible(query)
     items = np.sort(items)
-    return audience.top(query, items, TREND_UNITS * _trend_scores(graph, items))
+    return audience.top(query, items, TREND_UNITS * _trend_scores(audience, items))
 
 
 def rank_newest(audience: Audience, query: Query) -> Scored:
@@ -45,7 +45,7 @@ def rank_newest(audience: Audience, query: Query) -> Scored:
     return items, catalogue.created[items] / DAY
 
 
-def _trend_scores(graph: Graph, items: Ints) -> Floats:
+def _trend_scores(audience: Audience, items: Ints) -> Floats:
     scores = np.empty(len(items), np.float32)
-    score_trending(graph, items, scores)
+    score_trending(audience.graph, audience.recommender.ranker.site.undated_until, items, scores)
     return scores

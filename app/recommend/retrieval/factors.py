@@ -28,6 +28,7 @@ class Taste:
     lasting_length: np.float32
     recent_length: np.float32
     unit: np.float32  # takes the best match with the query to about 1
+    closeness: Annotated[Floats, CONFIG.groups]  # to each group, from 0 to 1
     # What the search found
     count: int
     items: Annotated[Ints, SEARCHED]
@@ -124,6 +125,10 @@ def _solve_tastes(factors: Factors, context: Context, taste: Taste) -> None:
         )
     taste.lasting_length = np.sqrt(dot(taste.lasting[:], taste.lasting[:])) + SMALLEST_LENGTH
     taste.recent_length = np.sqrt(dot(taste.recent[:], taste.recent[:])) + SMALLEST_LENGTH
+    for group in range(len(factors.group_centres)):
+        cosine = dot(taste.lasting[:], factors.group_centres[group]) / taste.lasting_length
+        closeness = np.exp(np.float32(CONFIG.group_sharpness) * (cosine - np.float32(1)))
+        taste.closeness[group] = closeness if cosine else 0
     for k in range(RANK):
         taste.query[k] = taste.lasting[k] / taste.lasting_length
         taste.query[k] += np.float32(0.5) * taste.recent[k] / taste.recent_length

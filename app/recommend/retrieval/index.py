@@ -12,7 +12,7 @@ SPLIT_SAMPLE = 2048
 
 def partition(vectors: Floats, size: int) -> list[Longs]:
     """Groups of `size` rows that point alike, by halving again and again. The last may be short."""
-    directions = _unit_rows(vectors)
+    directions = unit_rows(vectors)
 
     def split(rows: Longs) -> list[Longs]:
         if len(rows) <= size:
@@ -22,7 +22,7 @@ def partition(vectors: Floats, size: int) -> list[Longs]:
         sample = sample - sample.mean(axis=0)
         axis = sample[0]
         for _ in range(SPLIT_ROUNDS):  # towards the direction in which they differ most
-            axis = _unit_rows((sample @ axis) @ sample)
+            axis = unit_rows((sample @ axis) @ sample)
         ordered, half = (
             rows[np.argsort(own @ axis, kind="stable")],
             -(-len(rows) // size) // 2 * size,
@@ -47,7 +47,7 @@ def index_factors(
     own, lengths = vectors[order], lengths[order]
     # A leaf's centre points where its long vectors do, and is as long as the longest.
     weights = _in_leaves(lengths[:, None])
-    centres = _unit_rows((_in_leaves(own) * weights).sum(axis=1)) * weights.max(axis=1)
+    centres = unit_rows((_in_leaves(own) * weights).sum(axis=1)) * weights.max(axis=1)
     item_places, person_places = (np.full(count, -1, np.int32) for count in counts[::-1])
     item_places[items[order]] = np.arange(len(items))
     person_places[people] = len(items) + np.arange(len(people))
@@ -60,11 +60,13 @@ def index_factors(
         confidence=float(confidence),
         leaves=_tiles(own),
         centres=_tiles(centres),
+        group_centres=own[:0],
+        group_likes=np.empty((0, 0), np.float32),
         spreads=np.sqrt(np.square(own[: len(head)]).sum(axis=0)),
     )
 
 
-def _unit_rows(vectors: Floats) -> Floats:
+def unit_rows(vectors: Floats) -> Floats:
     units: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + np.float32(1e-12))
     return units
 

@@ -8,7 +8,17 @@ import numpy as np
 from app.arrays import Floats
 from app.data.likes import LIKE
 from app.jit.borrowing import borrowed, small_step, step, whole
-from app.jit.lanes import LANES, load, load_bytes, multiply, multiply_add, repeat, store
+from app.jit.lanes import (
+    LANES,
+    add,
+    load,
+    load_bytes,
+    maximum,
+    multiply,
+    multiply_add,
+    repeat,
+    store,
+)
 from app.jit.pinning import pinned
 from app.recommend.config import CONFIG
 from app.recommend.context import FAST, MEDIUM, SLOW, Context
@@ -31,7 +41,7 @@ UNIT_FLOOR = 0.002
 
 
 class LinkScores(NamedTuple):
-    lasting: Tally  # the whole history; the lanes of order fade slowly
+    lasting: Tally  # over the whole history, with order fading slowly: the sums, then the peaks
     recent: Tally  # all lanes at the medium fade, then all at the fast one
     units: Floats  # for those three sets of lanes; then room to work in
 
@@ -60,8 +70,9 @@ def _follow(links: Links, context: Context, scores: LinkScores) -> None:
         scales = multiply(load(weights, 0), load(links.scales, source * LANES))
         for link in range(first, first + count):
             slot, used = enter(lasting, used, links.targets[np.uint64(link)])
-            steps, held = load_bytes(links.steps, link * LANES), load(lasting.sums, slot * LANES)
-            store(lasting.sums, slot * LANES, multiply_add(steps, scales, held))
+            gain, offset = multiply(load_bytes(links.steps, link * LANES), scales), 2 * LANES * slot
+            store(lasting.sums, offset, add(gain, load(lasting.sums, offset)))
+            store(lasting.sums, offset + LANES, maximum(gain, load(lasting.sums, offset + LANES)))
     lasting.rows[0] = used
 
     reset(recent)
@@ -85,7 +96,7 @@ def _follow(links: Links, context: Context, scores: LinkScores) -> None:
 
     for at in range(context.length):  # what the user has met must not set the units
         item = context.items[at]
-        store(lasting.sums, lasting.slots[item] * LANES, repeat(0.0))
+        store(lasting.sums, lasting.slots[item] * 2 * LANES, repeat(0.0))
         store(recent.sums, recent.slots[item] * 2 * LANES, repeat(0.0))
         store(recent.sums, recent.slots[item] * 2 * LANES + LANES, repeat(0.0))
     for part in range(3):

@@ -46,6 +46,7 @@ WENT_ON_TO = 6  # what the latest people to meet the user's last items did next
 WERE_AROUND = 7  # and what they did just before or after
 _HAS_VOTED, _WAS_ASKED = WENT_ON_TO, WERE_AROUND  # among ties, these two lanes are flags
 
+VOTE_FLOOR = 1e-6
 LATEST_SOURCES = 3
 REACH = 4  # actions before and after
 FEWEST_VOTES = 6  # read from each friend, once the budget is spent
@@ -217,4 +218,4 @@ def _settle_votes(context: Context, neighbours: Neighbours) -> None:
         store(votes.sums, 2 * LANES * slot, multiply(minus, least))
     for at in range(context.length):
         store(votes.sums, 2 * LANES * votes.slots[context.items[at]], repeat(0.0))
-    find_units(votes, whole(0), 1e-6, neighbours.units[0])
+    find_units(votes, whole(0), VOTE_FLOOR, neighbours.units[0])

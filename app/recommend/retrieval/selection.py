@@ -16,7 +16,7 @@ from app.recommend.eligibility import Gate, is_eligible, take
 from app.recommend.ranker import Factors
 from app.recommend.retrieval.factors import Taste, dot, place_of
 from app.recommend.retrieval.links import LinkScores
-from app.recommend.retrieval.neighbours import Neighbours
+from app.recommend.retrieval.neighbours import CLOSE_FRIENDS, VOTE_FLOOR, Neighbours
 from app.recommend.retrieval.trending import Leaders, trending_score
 from app.recommend.tally import Heap, Tally, offer
 
@@ -77,8 +77,9 @@ def admit_candidates(gate: Gate, offered: Ints, into: Ints) -> int:
 def _select(picker: Picker, factors: Factors, evidence: Evidence, members: Ints) -> int:
     taste, leaders = evidence.taste[0], evidence.leaders[0]
     links, neighbours = evidence.links, evidence.neighbours
+    has_friends = neighbours.units[0, CLOSE_FRIENDS] * VOTE_FLOOR < 0.5
     quotas = (
-        CONFIG.neighbour_quota * (neighbours.votes.rows[0] > 0),
+        CONFIG.neighbour_quota * (neighbours.votes.rows[0] > 0) + CONFIG.friend_quota * has_friends,
         CONFIG.recent_quota * (links.recent.rows[0] > 0),
         CONFIG.trending_quota // (1 if links.recent.rows[0] else 2),
         CONFIG.link_quota * (links.lasting.rows[0] > 0),
@@ -106,7 +107,7 @@ def _select(picker: Picker, factors: Factors, evidence: Evidence, members: Ints)
         else:
             count = _pick(picker, count, room, taste.items[: taste.count], taste.matches[:])
     if count < size:
-        count = _fill(picker, count, factors, taste, members)
+        count = _fill(picker, count, factors, taste, leaders.windows, members)
     return count
 
 
@@ -157,7 +158,9 @@ def _pick_lanes(
 
 
 @step
-def _fill(picker: Picker, count: int, factors: Factors, taste: Taste, members: Ints) -> int:
+def _fill(
+    picker: Picker, count: int, factors: Factors, taste: Taste, windows: int, members: Ints
+) -> int:
     """Under a narrow filter the sources reach few of its items, so these are tried one by one."""
     graph, gate = picker.graph, picker.gate
     heap, held = _room(picker, count, len(picker.heap.rows) - count), whole(0)
@@ -169,7 +172,10 @@ def _fill(picker: Picker, count: int, factors: Factors, taste: Taste, members: I
             break
         if is_eligible(gate, item):
             tries -= 1
-            score, place = np.sqrt(trending_score(graph, item)), place_of(factors.item_places, item)
+            score, place = (
+                np.sqrt(trending_score(graph, windows, item)),
+                place_of(factors.item_places, item),
+            )
             if place >= 0 and taste.count:
                 score += dot(taste.query[:], factors.vectors[place]) * taste.unit
             held = _consider(picker, heap, held, score, item)

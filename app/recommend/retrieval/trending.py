@@ -7,7 +7,7 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.data.graph import RECENT, VERSION, Graph, entries
-from app.data.trends import ALL_TIME, WINDOWS, likes_in
+from app.data.trends import ALL_TIME, WINDOWS, dated_windows, likes_in
 from app.jit.borrowing import borrowed, small_step, step, whole
 from app.jit.pinning import pinned
 from app.recommend.config import CONFIG
@@ -15,34 +15,42 @@ from app.recommend.tally import Heap, Tally, best_first, enter, offer, reset
 
 # Between a window's count, which favours the slowest, and its share, which favours the fastest.
 _WEIGHTS = tuple(size**-0.65 for size in WINDOWS)
+LIFETIME_WEIGHT = 1e-3  # where the longer windows reach back into undated actions
 
 
 class Leaders:
     version: int  # one more than that of the graph they were found in
+    windows: int  # see `dated_windows`
     count: int
     items: Annotated[Ints, CONFIG.leaders]
     scores: Annotated[Floats, CONFIG.leaders]
 
 
 @small_step
-def trending_score(graph: Graph, item: int) -> np.float32:
+def trending_score(graph: Graph, windows: int, item: int) -> np.float32:
     """A window's first like may be chance, so it counts for little."""
-    score = np.float32(1e-6) * likes_in(graph, item, ALL_TIME)
-    for window in range(ALL_TIME):
+    score = np.float32(1e-6 if windows == ALL_TIME else LIFETIME_WEIGHT) * likes_in(
+        graph, item, ALL_TIME
+    )
+    for window in range(windows):
         likes = likes_in(graph, item, window)
         score += np.float32(_WEIGHTS[window]) * max(likes - np.float32(0.8), np.float32(0))
     return score
 
 
 @pinned
-def score_trending(graph: Graph, items: Ints, scores: Floats) -> None:
+def score_trending(graph: Graph, undated_until: int, items: Ints, scores: Floats) -> None:
     graph = borrowed(graph)
+    windows = dated_windows(graph, undated_until)
     for at in range(len(items)):
-        scores[at] = trending_score(graph, whole(items[at]))
+        scores[at] = trending_score(graph, windows, whole(items[at]))
 
 
 @pinned
-def find_leaders(graph: Graph, popular: Ints, seen: Tally, into: Sequence[Leaders]) -> None:
+def find_leaders(
+    graph: Graph, undated_until: int, popular: Ints, seen: Tally, into: Sequence[Leaders]
+) -> None:
+    into[0].windows = dated_windows(borrowed(graph), undated_until)
     _find(borrowed(graph), borrowed(popular), borrowed(seen), into[0])
 
 
@@ -56,6 +64,12 @@ def _find(graph: Graph, popular: Ints, seen: Tally, leaders: Leaders) -> None:
     seen.rows[0] = used
     heap = Heap(leaders.scores[:], leaders.items[:])
     for item in seen.rows[1 : used + 1]:
-        held = offer(heap, held, len(heap.rows), trending_score(graph, whole(item)), whole(item))
+        held = offer(
+            heap,
+            held,
+            len(heap.rows),
+            trending_score(graph, leaders.windows, whole(item)),
+            whole(item),
+        )
     best_first(heap, held)
     leaders.count, leaders.version = held, graph.ledger[VERSION] + 1
