@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from app.arrays import Ints
-from app.data.dataset import Actions
+from app.data.dataset import Actions, joined_actions
 from app.data.likes import LIKE
 from trainer.evaluation.replay import ListSplit
 
@@ -30,7 +30,7 @@ def als_lists(split: ListSplit, fallback: Ints, python: Path) -> list[Ints]:
     """For each of a few settings. ALS has nothing for a newcomer, who gets the fallback's list."""
     data, probes = split.train, split.probes
     past = _matrix(data.actions)
-    everything = _matrix(data.actions, split.wanted)
+    everything = _matrix(joined_actions(data.actions, split.wanted))
     met = [split.met_before(probe) for probe in range(len(probes.users))]
     lengths, items = np.array([*map(len, met)]), np.concatenate(met)
     asked = np.arange(len(met)).repeat(lengths)
@@ -48,8 +48,7 @@ def als_lists(split: ListSplit, fallback: Ints, python: Path) -> list[Ints]:
     return list(np.where(is_known[:, None], found, fallback))
 
 
-def _matrix(*parts: Actions) -> sparse.csr_array:
-    actions = Actions._make(map(np.concatenate, zip(*parts, strict=True)))
+def _matrix(actions: Actions) -> sparse.csr_array:
     return sparse.csr_array(
         (np.where(actions.values >= LIKE, LIKED, OTHER), (actions.users, actions.items))
     )

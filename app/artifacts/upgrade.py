@@ -35,7 +35,10 @@ def community_of(old: dict[str, Any]) -> Community:
         Scale(**old["scale"]),
         len(users.bucket_rows),
         item_count,
-        *map(links, (RATED, TRUSTS, DISMISSED, CATEGORIES)),
+        links(RATED),
+        links(TRUSTS),
+        links(DISMISSED),
+        links(CATEGORIES),
         category_count=len(categories.bucket_rows),
         listable=np.array(graph["listable"]),
     )

@@ -56,6 +56,10 @@ def no_actions() -> Actions:
     return Actions(*empty_coo(), np.empty(0, np.int64))
 
 
+def joined_actions(*parts: Actions) -> Actions:
+    return Actions._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
 def pair_keys(sources: Ints, targets: Ints) -> Longs:
     return sources.astype(np.int64) << 32 | targets
 
@@ -144,7 +148,7 @@ class Dataset:
             latest = np.maximum(rated.stamps, pairs.stamps[found] & ~KIND_MASK)
             rated = rated._replace(stamps=np.where(both, latest, rated.stamps))
             pairs = pairs.where(np.bincount(found[both], minlength=len(keys)) == 0)
-        joined = Actions._make(map(np.concatenate, zip(rated, pairs, strict=True)))
+        joined = joined_actions(rated, pairs)
         by_time = joined.where(np.argsort(joined.times))
         return by_time.where(np.argsort(_time_keys(by_time.times, by_time.items)))
 
@@ -192,7 +196,8 @@ class Dataset:
             origin=origin,
             slope=slope,
         )
-        _count_trends(graph, lengths[relations.ACTIONS], *map(np.ascontiguousarray, actions[:3]))
+        in_order = Actions._make(map(np.ascontiguousarray, actions))
+        _count_trends(graph, lengths[relations.ACTIONS], *in_order[:3])
         return graph
 
 

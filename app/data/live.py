@@ -117,8 +117,8 @@ class LiveCommunity:
         """A row, linked to by no other, that holds a stored user's history and some more."""
         row = self._live.visitor
         if user != UNKNOWN:
-            copied = (*_RELATIONS.values(), TRUSTED_BY, relations.BLOCKED_BY, ACTIONS)
-            self._edits += [(COPY_ROW, int(relation), row, user, 0, 0) for relation in copied]
+            copied = (*_RELATIONS.values(), *map(int, (TRUSTED_BY, relations.BLOCKED_BY, ACTIONS)))
+            self._edits += [(COPY_ROW, relation, row, user, 0, 0) for relation in copied]
         for kind, _, other_id, value in history:
             other = (self.users if kind in _BETWEEN_USERS else self.items).row(other_id)
             if other != UNKNOWN:
@@ -181,7 +181,8 @@ class LiveCommunity:
     def _columns(self, relation: int | np.int64, index: int) -> list[int]:
         """Last first, so that nothing has to move up when they are removed."""
         self._flush()
-        return read_row(self.graph, np.int64(relation), index)[0][::-1].tolist()
+        columns: list[int] = read_row(self.graph, np.int64(relation), index)[0].tolist()
+        return columns[::-1]
 
     def _row_count(self) -> int:
         return max(len(self.users), len(self.items), len(self.categories))

@@ -52,10 +52,10 @@ def _push(factors: Factors, context: Context, room: Ints, items: Ints, scores: F
         for entry in disliked[: dislikes * (place >= 0)]:
             near = cosine(factors, place, whole(factors.item_places[context.items[entry]]))
             if near > nearest:
-                nearest, strength = near, 1.0 - context.ratings[entry]
+                nearest, strength = float(near), 1.0 - float(context.ratings[entry])
         margin = nearest - near_from
         for other in liked[:likes]:
             if margin <= 0:
                 break
-            margin = min(margin, nearest - cosine(factors, place, whole(other)))
+            margin = min(margin, float(nearest - cosine(factors, place, whole(other))))
         scores[at] -= CONFIG.aversion_penalty * strength * max(margin, 0.0)

@@ -27,4 +27,9 @@ def diversify(audience: Audience, ranked: Ranked, count: int, diversity: float) 
         order[place] = best = left.argmax()
         scores[place], left[best] = left[best], -np.inf
         np.minimum(left, relevance[:POOL] - penalties[best], out=left)
-    return Ranked(ranked.items[order], scores, ranked.predicted_ratings[order], ranked.is_personal)
+    return Ranked(
+        ranked.items[order],
+        scores.astype(np.float32),
+        ranked.predicted_ratings[order],
+        ranked.is_personal,
+    )

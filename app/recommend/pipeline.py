@@ -133,7 +133,7 @@ class Recommender:
     def describe(self, model: FactorModel | None, graph: Graph, items: Ints) -> Candidates:
         """The features of items for the user who was last read and retrieved for."""
         ranker, context = self.ranker, self.context
-        rows = np.zeros(len(items), _FEATURE_RECORD)
+        rows: Any = np.zeros(len(items), _FEATURE_RECORD)
         predicted = np.zeros(len(items), np.float32)
         describe_standing(graph, ranker.site.undated_until, context, self._profile, items, rows)
         describe_evidence(ranker.factors, context, self.evidence, items, rows)

@@ -19,7 +19,7 @@ def apply_rules(
     for at in range(len(rows)):
         row = rows[at]
         inexperience = np.exp(np.float32(-2) * row.history_length)
-        shortfall = max(CONFIG.disliked_below - row.predicted_rating, 0.0) * has_ratings
+        shortfall = max(CONFIG.disliked_below - float(row.predicted_rating), 0.0) * has_ratings
         scores[at] += (
             (CONFIG.trust_bonus + CONFIG.newcomer_trust_bonus * inexperience) * row.trustees_share
             - CONFIG.dislike_penalty * shortfall

@@ -53,7 +53,7 @@ def similar_users(audience: Audience, count: int) -> tuple[Ints, Floats]:
         times = _last_times(graph, people)
         months = (now - np.maximum(times, ranker.site.undated_until)).clip(0) // (30 * DAY)
         fading = (times != NEVER) / (1 + (months / HALF_PRESENT_MONTHS) ** 2)
-        return np.maximum(fading, LEAST_PRESENCE).astype(np.float32)
+        return np.asarray(np.maximum(fading, LEAST_PRESENCE), np.float32)
 
     def strongest(people: Ints, ties: Floats) -> Ints:
         is_open = (ties > 0) & ~np.isin(people, barred)
@@ -65,7 +65,9 @@ def similar_users(audience: Audience, count: int) -> tuple[Ints, Floats]:
     shares = ties / (ties.max(axis=1, keepdims=True, initial=0) + np.float32(1e-9))
     known = 0.1 * shares[neighbours.FRIENDS_OF_FRIENDS] + 0.05 * shares[neighbours.FOLLOWERS]
     notable = ranker.notable_users
-    notable = strongest(notable, 1 / (np.arange(len(notable), dtype=np.float32) + EXTRA_PEOPLE))
+    notable = strongest(
+        notable, np.reciprocal(np.arange(len(notable)) + EXTRA_PEOPLE, dtype=np.float32)
+    )
     if len(notable) < wanted:
         # Rows newer than the training come last; with no training, they are everyone.
         newer = len(ranker.factors.person_places) + np.arange(count + NEWER_PEOPLE, dtype=np.int32)

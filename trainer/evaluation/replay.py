@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.arrays import Flags, Ints, Longs
-from app.data.dataset import Actions, Coo, Dataset, no_actions, pair_keys
+from app.data.dataset import Actions, Coo, Dataset, joined_actions, no_actions, pair_keys
 from app.data.graph import ACTIONS, EVENTS, KIND_MASK, NEVER, RATED, RATING, Graph
 from app.data.likes import LIKE, normalisation
 from app.data.live_graph import LiveGraph
@@ -71,7 +71,7 @@ def replay_split(data: Dataset, cut: int) -> ListSplit:
     is_past = data.rated.times <= cut
     events = data.events.where(data.events.times <= cut)
     train = replace(data.with_ratings(is_past), events=events)
-    later = _joined(
+    later = joined_actions(
         _as_trained(train, data.ratings.where(~is_past), data.rated.stamps[~is_past]),
         data.events.where(data.events.times > cut),
     )
@@ -117,7 +117,7 @@ def held_out_split(train: Dataset, test: Coo, event_share: float, seed: int) -> 
         tested = pair_keys(wanted.users, wanted.items)
         is_held = np.random.default_rng(seed).random(len(unrated.users)) < event_share
         is_held &= ~np.isin(pair_keys(unrated.users, unrated.items), tested)
-        wanted, events = _joined(wanted, unrated.where(is_held)), train.events
+        wanted, events = joined_actions(wanted, unrated.where(is_held)), train.events
         is_gone = np.isin(
             pair_keys(events.users, events.items), pair_keys(wanted.users, wanted.items)
         )
@@ -164,11 +164,7 @@ def _as_trained(train: Dataset, ratings: Coo, stamps: Longs) -> Actions:
 def _as_it_ends(firsts: Actions, rows: Actions) -> Actions:
     """A view that ends in a low rating was no like."""
     rated = rows.where(rows.stamps & KIND_MASK == RATING)
-    keys = (pair_keys(some.users, some.items) for some in (firsts, rated))
+    keys = pair_keys(firsts.users, firsts.items), pair_keys(rated.users, rated.items)
     _, own, theirs = np.intersect1d(*keys, assume_unique=True, return_indices=True)
     firsts.values[own] = rated.values[theirs]
     return firsts
-
-
-def _joined(*parts: Actions) -> Actions:
-    return Actions._make(map(np.concatenate, zip(*parts, strict=True)))

@@ -58,7 +58,8 @@ def _build_lists(teacher: Teacher, split: ListSplit, run: Run, chosen: Longs) ->
     shape, wanted, probes = (len(chosen), LIST_WIDTH), split.wanted, split.probes
     examples = Examples(
         np.zeros((*shape, len(FEATURES)), np.float32),
-        *np.zeros((2, *shape), np.float32),
+        np.zeros(shape, np.float32),
+        np.zeros(shape, np.float32),
         np.full(shape, -np.inf, np.float32),
         np.zeros(len(chosen), np.float32),
     )
@@ -91,7 +92,7 @@ def _build_lists(teacher: Teacher, split: ListSplit, run: Run, chosen: Longs) ->
         if end > stop:
             picks[own[stop - start :]] *= later[: end - stop]
         is_pick = picks[items] > 0
-        if pick_count := np.count_nonzero(is_pick):
+        if pick_count := int(np.count_nonzero(is_pick)):
             kept, others = _sample(items, is_pick, pick_count, random), len(items) - pick_count
             held, kept_picks = slice(len(kept)), min(pick_count, LIST_WIDTH // 2)
             examples.features[count, held] = recommender.describe(model, graph, kept).features

@@ -71,7 +71,7 @@ def _alternate(matrix: sparse.csr_array, confidence: float, run: Run) -> Floats:
     penalty = NOISE_PENALTY * (1 + confidence) * float(noise) + 1e-6
     by_user, by_column = run.shard(_rows(matrix)), run.shard(_rows(matrix.T.tocsr()))
     start = np.random.default_rng(0).standard_normal((matrix.shape[0], RANK), np.float32)
-    vectors, shrink = start / np.float32(np.sqrt(len(start))), np.ones(RANK, np.float32)
+    vectors, shrink = start / np.float32(np.sqrt(len(start))), np.ones(RANK)
     sides = [by_column, *[by_user, by_column] * (EPOCHS - 1)]
     for done, side in enumerate(sides, 1):
         solved = side.map(_solve_block, shared=(vectors, confidence))

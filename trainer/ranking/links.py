@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from app.arrays import Floats, Longs
+from app.arrays import Floats, Ints, Longs
 from app.jit.lanes import LANES
 from app.recommend.ranker import Factors, Links
 from app.recommend.retrieval.index import partition
@@ -103,7 +103,7 @@ def _fit_lanes(
     return lanes | ({LIKE_EASE: likes[0][0]} if likes else {})
 
 
-def _strongest(lanes: dict[int, Floats], items: Longs, action_counts: Longs) -> Links:
+def _strongest(lanes: dict[int, Floats], items: Ints, action_counts: Ints) -> Links:
     """Each source's most important links, as bytes."""
     wanted = (LINKS_PER_ROOT * np.sqrt(action_counts)).clip(*LINK_LIMITS)
     most = min(int(wanted.max()), len(items))
@@ -134,7 +134,7 @@ def _strongest(lanes: dict[int, Floats], items: Longs, action_counts: Longs) -> 
     return Links(starts, np.concatenate(targets), np.concatenate(steps), scales)
 
 
-def _joined(parts: list[Links], sources: list[Longs], item_count: int) -> Links:
+def _joined(parts: list[Links], sources: list[Ints], item_count: int) -> Links:
     starts, scales = np.zeros(item_count + 1, np.int64), np.zeros((item_count, LANES), np.float32)
     for part, own in zip(parts, sources, strict=True):
         starts[own + 1], scales[own] = np.diff(part.starts), part.scales

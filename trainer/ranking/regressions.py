@@ -61,9 +61,12 @@ def fit_order(block: TrainingSet, sources: int) -> list[Floats]:
     size, dated = len(block.items), block.positions >= 0
     if not dated.any():
         return []
-    actions = [
-        column[dated] for column in (block.users, block.columns, block.interests, block.positions)
-    ]
+    actions = (
+        block.users[dated],
+        block.columns[dated],
+        block.interests[dated],
+        block.positions[dated],
+    )
     counts = np.bincount(actions[1], np.square(actions[2]), size).astype(np.float32)
 
     def steps(fade: float) -> Floats:

@@ -25,7 +25,9 @@ def read_site(data: Dataset) -> Site:
     counts = np.bincount(actions.stamps & KIND_MASK, minlength=KIND_MASK + 1)
     counts[RATING] = 0
     surprise = np.log((counts.sum() + 1) / (counts + 1))
-    rarity = (surprise - surprise @ counts / max(counts.sum(), 1)).clip(-1, 3) * (counts > 0) / 3
+    rarity = (
+        (surprise - surprise @ counts / max(int(counts.sum()), 1)).clip(-1, 3) * (counts > 0) / 3
+    )
     return Site(_worth(data), rarity.astype(np.float32), undated_until(actions), _walk_steps(data))
 
 
@@ -70,7 +72,7 @@ def _worth(data: Dataset) -> Floats:
         first, length = firsts[actions.users[own]], lengths[actions.users[own]]
         other = first + (own - first + random.integers(1, length)) % length
         one, another = actions.items[own], actions.items[other]
-        shared = (actors[one] * actors[another]).sum(axis=1) - 1
+        shared: Floats = (actors[one] * actors[another]).sum(axis=1) - 1
         pairs = (sizes[one] - 1) * (sizes[another] - 1)
         excess = (shared - chance * pairs) / np.sqrt(pairs + 1)
         if len(own) >= 30:

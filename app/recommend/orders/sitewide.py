@@ -47,5 +47,7 @@ def rank_newest(audience: Audience, query: Query) -> Scored:
 
 def _trend_scores(audience: Audience, items: Ints) -> Floats:
     scores = np.empty(len(items), np.float32)
-    score_trending(audience.live.graph, audience.recommender.ranker.site.undated_until, items, scores)
+    score_trending(
+        audience.live.graph, audience.recommender.ranker.site.undated_until, items, scores
+    )
     return scores

@@ -79,4 +79,4 @@ def _tiles(vectors: Floats) -> Tiles:
     leaves = _in_leaves(vectors)
     scales = np.abs(leaves).max(axis=2, keepdims=True) / 127 + np.float32(1e-20)
     steps = np.rint(leaves / scales).transpose(0, 2, 1)
-    return Tiles(np.ascontiguousarray(steps, np.int8), scales.ravel())
+    return Tiles(np.ascontiguousarray(steps, np.int8), scales.astype(np.float32).ravel())

@@ -63,13 +63,10 @@ def _find(graph: Graph, popular: Ints, seen: Tally, leaders: Leaders) -> None:
             used = enter(seen, used, item)[1]
     seen.rows[0] = used
     heap = Heap(leaders.scores[:], leaders.items[:])
-    for item in seen.rows[1 : used + 1]:
-        held = offer(
-            heap,
-            held,
-            len(heap.rows),
-            trending_score(graph, leaders.windows, whole(item)),
-            whole(item),
-        )
+    # Before the first training, nothing tells which items are popular.
+    for at in range(used if len(popular) else len(graph.listable)):
+        tried = whole(seen.rows[at + 1]) if len(popular) else at
+        score = trending_score(graph, leaders.windows, tried)
+        held = offer(heap, held, len(heap.rows), score, tried)
     best_first(heap, held)
     leaders.count, leaders.version = held, graph.ledger[VERSION] + 1
