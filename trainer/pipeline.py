@@ -14,6 +14,7 @@ from app.recommend import Ranker
 from trainer.evaluation.lists import judge_ranker
 from trainer.evaluation.metrics import rating_metrics
 from trainer.evaluation.splits import Holdout, random_split
+from trainer.ranking.content import fit_rating_priors
 from trainer.ranking.learn import HELD_OUT_SHARE, Lesson, learn_ranker, refit_ranker
 from trainer.rating import fit_model
 from trainer.rating.base import Fit
@@ -77,6 +78,8 @@ def train(
     final = fit(data, stage("Fitting on all the data", 0.65, 0.9))
     model = calibrate(trial.model, split, final.model)
     ranker = refit_ranker(lesson.teacher.ranker, data, stage("Ranking on all the data", 0.9, 1))
+    content, model = fit_rating_priors(ranker.content, model, data, run)
+    ranker = ranker._replace(content=content)
     report = {
         "metrics": metrics,
         "curve": trial.curve,

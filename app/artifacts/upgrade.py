@@ -50,7 +50,8 @@ def community_of(old: dict[str, Any]) -> Community:
 
 
 def model_of(old: dict[str, Any]) -> dict[str, Any]:
-    return old | {"newcomer_allowance": UNLIMITED}
+    unused = np.empty((0, 0), np.float32)
+    return old | {"newcomer_allowance": UNLIMITED, "item_codes": unused, "code_weights": unused}
 
 
 def ranker_of(old: dict[str, Any]) -> Ranker:

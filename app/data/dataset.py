@@ -10,6 +10,7 @@ from app.arrays import Csr, Flags, Floats, Ints, Longs, Scale, row_of_each_entry
 from app.data import graph as relations
 from app.data.graph import DAY, KIND_BITS, KIND_MASK, SHUFFLE, Graph
 from app.data.likes import normalisation
+from app.data.terms import Descriptions
 from app.data.trends import ALL_TIME, NEW_ACCOUNTS, RECENT_LIMIT, count_all
 from app.jit.borrowing import borrowed
 from app.jit.compiled import kernel
@@ -101,6 +102,7 @@ class Dataset:
     listable: Flags | None = None  # per item; None means all
     events: Actions = field(default_factory=no_actions)  # as `daily_events` gives them
     blocks: Coo = field(default_factory=empty_coo)  # user -> blocked user
+    descriptions: Descriptions | None = None
 
     def with_ratings(self, keep: Flags | Longs) -> Self:
         """The same users, items, events and edges, with only some of the ratings."""

@@ -1,6 +1,6 @@
 """A community that follows the writes made after its snapshot."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -62,6 +62,7 @@ class LiveCommunity:
         self.catalogue = LiveCatalogue(base.catalogue)
         self.changes_held = 0
         self.described: list[int] = []  # items, each time that one changes, for indexes to follow
+        self.item_listeners: list[Callable[[LiveCommunity, list[int]], None]] = []
         self._labels: dict[int, Label] = {}
         self._live = LiveGraph(base.graph, base.catalogued, self._row_count())
         self._edits: list[Edit] = []
@@ -73,6 +74,7 @@ class LiveCommunity:
 
     def apply(self, changes: Iterable[Change]) -> None:
         """Applying a change twice is the same as applying it once."""
+        described = len(self.described)
         for kind, first_id, second_id, value in changes:
             self.changes_held += 1
             if kind in _RELATIONS:
@@ -87,6 +89,8 @@ class LiveCommunity:
             else:
                 self._delete_user(self.users.row(first_id))
         self._flush()
+        for listener in self.item_listeners if len(self.described) > described else ():
+            listener(self, self.described[described:])
 
     def watch(self) -> set[int]:
         """A set that from now on gains each row that is written to, a user's or an item's."""

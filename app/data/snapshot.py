@@ -12,6 +12,7 @@ from app.arrays import Flags, Ints, Longs, Scale
 from app.data.dataset import Coo, Dataset, daily_events, pair_keys
 from app.data.details import pack_details
 from app.data.factorize import Factorized
+from app.data.terms import Descriptions
 
 Chunks = Iterable[Sequence[Any]]  # each chunk is a sequence of columns
 
@@ -98,8 +99,10 @@ def build_snapshot(
     rated, order = _settle(rated, user_rows, item_rows)
     described_rows = item_rows[described_rows]
     titles, details = [""] * len(item_ids), [""] * len(item_ids)
+    item_categories: list[Sequence[str]] = [()] * len(item_ids)
     for item_row, item in zip(described_rows.tolist(), described.values(), strict=True):
         titles[item_row], details[item_row] = item["title"] or "", pack_details(item)
+        item_categories[item_row] = item["categories"]
     catalogued, listable = np.zeros((2, len(item_ids)), np.bool_)
     catalogued[described_rows] = listable[rated.targets] = listable[daily.items] = True
     listable[described_rows] = [item["available"] for item in described.values()]
@@ -116,6 +119,7 @@ def build_snapshot(
         listable=listable,
         events=daily,
         blocks=_settle(blocked, user_rows, user_rows)[0],
+        descriptions=Descriptions(titles, details, item_categories) if described else None,
     )
     ids = user_ids, item_ids, category_names, event_types
     return Snapshot(data, *ids, titles, details, catalogued, revision, written)

@@ -94,6 +94,9 @@ class FactorModel(NamedTuple):
     user_corrections: Floats
     item_counts: Ints  # of the ratings trained on
     newcomer_allowance: float  # see `standing.py`
+    # What an item's text adds to its prior mean: its code times the weights. Both may be empty.
+    item_codes: Floats
+    code_weights: Floats
 
 
 def make_side(
@@ -163,6 +166,8 @@ def make_model(
         user_corrections=unused,
         item_counts=np.diff(data.by_item.starts[: len(items.vectors) + 1]).astype(np.int32),
         newcomer_allowance=UNLIMITED,
+        item_codes=unused,
+        code_weights=unused,
     )
     if len(users.vectors):  # so that the service never has to compile this
         _digest_users(data.graph, model.user_digests)

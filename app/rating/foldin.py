@@ -48,6 +48,15 @@ def is_as_trained(model: FactorModel, graph: Graph, item: int) -> bool:
     return bool(now > 0 and (now < 2 * trained or 2 * trained > MOST_RATERS))
 
 
+@small_step
+def code_digest(model: FactorModel, item: int) -> int:
+    """Changes with what the item's text says of its ratings, and is 0 if it says nothing."""
+    digest = 0
+    for code in range(len(model.code_weights) if 0 <= item < len(model.item_codes) else 0):
+        digest = 31 * digest + int(model.item_codes[item, code] * 2**30)
+    return digest
+
+
 @spliced
 def item_vector(model: FactorModel, graph: Graph, item: int) -> Floats:
     model, graph = borrowed(model), borrowed(graph)
@@ -69,6 +78,10 @@ def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: in
     if 0 <= index < (len(model.user_digests) if is_user else len(model.item_counts)):
         trained = model.user_digests[index, 2] if is_user else model.item_counts[index]
     _fill_prior_mean(vector, side, graph, index, partners, trained)
+    if not is_user and 0 <= index < len(model.item_codes):
+        for code in range(len(model.code_weights)):
+            for k in range(size):
+                vector[k] += model.item_codes[index, code] * model.code_weights[code, k]
     if len(model.levels):
         doubt = side.ordinal.doubt / (1 + side.ordinal.doubt_decay * count)
         vector[size], vector[size + 1] = 1, doubt + is_user / model.noise_precision

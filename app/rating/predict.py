@@ -9,11 +9,11 @@ from app.data.graph import RATED, RATERS, Graph, row
 from app.jit.borrowing import borrowed, small_step, spliced
 from app.jit.compiled import inner, kernel
 from app.rating.factors import BIAS_SHRINKAGE, FIXED_AT_ZERO, FactorModel, Side
-from app.rating.foldin import item_vector, user_vector
+from app.rating.foldin import code_digest, item_vector, user_vector
 from app.rating.levels import LOWER, rating_moments
 
-BASES = ("global_mean", "user_mean", "item_mean", "personalized", "trust", "category")
-TRUST_BASIS, CATEGORY_BASIS = BASES.index("trust"), BASES.index("category")
+BASES = ("global_mean", "user_mean", "item_mean", "personalized", "trust", "category", "text")
+TRUST_BASIS, CATEGORY_BASIS, TEXT_BASIS = map(BASES.index, ("trust", "category", "text"))
 NOTHING, FEATURES, RATINGS = range(3)  # what is known of a user or an item
 UNSEEN_DOUBT = 0.3  # the share of variance that each side adds when it has no ratings
 
@@ -125,7 +125,9 @@ def _predict_in_order(
             figures[0, pair], figures[3, pair] = rating, spread
             figures[1, pair] = max(rating - model.interval_reach * spread, model.low)
             figures[2, pair] = min(rating + model.interval_reach * spread, model.high)
-            bases[pair] = _basis(of_user, _evidence(model.items, graph, item, len(received)))
+            of_item = _evidence(model.items, graph, item, len(received))
+            by_text = of_item == NOTHING and code_digest(model, item) != 0
+            bases[pair] = TEXT_BASIS if by_text else _basis(of_user, of_item)
             at += 1
 
 

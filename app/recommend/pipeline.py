@@ -11,6 +11,8 @@ from app.rating.factors import FactorModel
 from app.recommend.aversion import push_away
 from app.recommend.best_rated import scan_best_rated
 from app.recommend.config import CONFIG
+from app.recommend.content.live import LiveContent
+from app.recommend.content.stage import ContentStage
 from app.recommend.context import Context, read_context
 from app.recommend.eligibility import Filter, Gate, bar_items
 from app.recommend.features.declared import FEATURES, Features
@@ -40,6 +42,8 @@ class Query(NamedTuple):
     filter: Filter | None = None
     excluded: Ints = NO_ROWS
     candidates: Ints | None = None
+    shown: int = 0  # items on earlier pages
+    by_content: bool = False  # seek all items by their content, and not only new ones
     evidence_key: object = None  # lists in a row with equal keys share what the models found
 
 
@@ -63,7 +67,10 @@ class Recommender:
     `model` is None on a site without ratings.
     """
 
-    def __init__(self, ranker: Ranker, public_ratings: bool = False) -> None:
+    def __init__(
+        self, ranker: Ranker, public_ratings: bool = False, content: LiveContent | None = None
+    ) -> None:
+        self.content = ContentStage(content or LiveContent(ranker.content))
         self.ranker, self.network = ranker, for_todays_features(ranker.network)
         self.context = new_records(Context)
         self.context["public_ratings"] = public_ratings
@@ -86,6 +93,8 @@ class Recommender:
             return Ranked(*self._best_rated(model, graph, user, query), is_personal)
         found = self.describe(model, graph, self.retrieve(graph, user, query))
         scores = self.score(found, model is not None, query.novelty)
+        is_bounded = query.candidates is None
+        self.content.place(graph, found.items, found.rows, scores, query.shown, is_bounded)
         page = _new_heap(query.count)
         count = order_page(found.items, scores, page)
         best = page.rows[:count]
@@ -104,7 +113,9 @@ class Recommender:
             self._prepare(model, graph)
         mean = model.mean if model else graph.origin + 1 / graph.slope
         known_as = user if identity is None else identity
-        return read_context(graph, self.ranker.site, mean, user, known_as, self.context)
+        is_known = read_context(graph, self.ranker.site, mean, user, known_as, self.context)
+        self.content.read(self.context, known_as, model is not None)
+        return is_known
 
     def retrieve(self, graph: Graph, user: int, query: Query) -> Ints:
         ranker, context, evidence = self.ranker, self.context, self.evidence
@@ -122,7 +133,9 @@ class Recommender:
         found = _new_heap(max(CONFIG.candidates, 2 * query.count))
         novelty = float(query.novelty)
         count = select_candidates(graph, ranker.factors, evidence, gate, members, novelty, found)
-        return found.rows[:count]
+        return self.content.extend(
+            graph, gate, found.rows[:count], query.filter, evidence.taste, query.by_content
+        )
 
     def leaders(self, graph: Graph) -> Ints:
         """The trending items, the best first."""
@@ -137,6 +150,7 @@ class Recommender:
         predicted = np.zeros(len(items), np.float32)
         describe_standing(graph, ranker.site.undated_until, context, self._profile, items, rows)
         describe_evidence(ranker.factors, context, self.evidence, items, rows)
+        self.content.describe(items, rows)
         if model:
             describe_ratings(model, graph, self._solved, context, items, rows, predicted)
         return Candidates(

@@ -10,6 +10,7 @@ from app.data.graph import KIND_MASK, NEVER
 from app.data.vocabulary import Texts, pack_texts
 from app.jit.lanes import LANES
 from app.recommend.config import CONFIG
+from app.recommend.content.tables import Content, untrained_content
 
 LEAF = 64  # vectors in a leaf of the index
 ACTOR_ACTIVITY, VECTOR_LENGTH = range(2)  # the columns of `Factors.traits`
@@ -70,6 +71,7 @@ class Ranker(NamedTuple):
     site: Site
     factors: Factors
     links: Links
+    content: Content
     network: Network
     popular: Ints  # all items, the most liked first
     notable_users: Ints  # whom to suggest when nothing is known
@@ -99,6 +101,7 @@ def untrained_ranker() -> Ranker:
             floats(0, 0),
         ),
         Links(np.zeros(1, np.int64), rows, np.empty((0, LANES), np.int8), floats(0, LANES)),
+        untrained_content(),
         Network(pack_texts([]), floats(0), floats(0, 0), floats(0), floats(0)),
         rows,
         rows,

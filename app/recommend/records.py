@@ -3,10 +3,16 @@
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.arrays import Floats, Ints
 
-_ELEMENTS: dict[Any, Any] = {Floats: np.float32, Ints: np.int32}
+_ELEMENTS: dict[Any, Any] = {
+    Floats: np.float32,
+    Ints: np.int32,
+    NDArray[np.int8]: np.int8,
+    NDArray[np.uint16]: np.uint16,
+}
 
 
 def record_type(declared: type) -> np.dtype[np.void]:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from app.data.changes import Kind
-from app.data.graph import ACTIONS, ACTORS, CATEGORIES, DISMISSED, RATED, UNKNOWN, Graph
+from app.data.graph import ACTIONS, ACTORS, DISMISSED, RATED, UNKNOWN, Graph
 from app.data.live import LiveCommunity
 from app.data.rows import read_row
+from app.recommend.content.live import LiveContent
 from app.recommend.features.declared import FEATURES
 from app.recommend.orders import Audience, rank
 from app.recommend.orders.audience import Scored
@@ -22,6 +23,8 @@ _WEIGHTS = {
     "medium_next_share": 0.2,
     "co_actors_share": 0.3,
     "category_match": 0.5,
+    "text_audience": 0.15,
+    "text_overlap": 0.4,
     "popularity": 0.01,
 }
 _SIMILARITY = np.array([_WEIGHTS.get(name, 0) for name in FEATURES], np.float32)
@@ -31,8 +34,8 @@ POOL = 50  # the most similar items, among which a viewer's taste or another ord
 TASTE_WEIGHT = 1.0  # against similarity, each in units of its spread in the pool
 
 
-def is_known(live: LiveCommunity, item: int) -> bool:
-    return any(len(read_row(live.graph, known, item)[0]) for known in (ACTORS, CATEGORIES))
+def is_known(live: LiveCommunity, content: LiveContent, item: int) -> bool:
+    return content.has_entry(item) or len(read_row(live.graph, ACTORS, item)[0]) > 0
 
 
 def without_met(graph: Graph, viewer: int, query: Query) -> Query:
@@ -47,12 +50,19 @@ def find_similar(
 ) -> Scored:
     with live.visitor(UNKNOWN, [(Kind.EVENT, "", item_id, ("", now_microseconds()))]) as seed:
         count = max(query.count, POOL)
-        search = query._replace(count=count, novelty=max(query.novelty, LEAST_NOVELTY))
+        search = query._replace(
+            count=count, novelty=max(query.novelty, LEAST_NOVELTY), by_content=True
+        )
         recommender.read(None, live.graph, seed)
         items = np.sort(recommender.retrieve(live.graph, seed, search))
         found = recommender.describe(None, live.graph, items)
     scores = found.features @ _SIMILARITY
     scores -= NOVELTY_PENALTY * query.novelty * found.rows["popularity"]
+    rows, is_trained = found.rows, found.rows["taste_cosine"] != 0
+    # Where either item has no factors, content speaks for them too.
+    scores += ~is_trained * (0.6 * rows["text_audience"] + 0.8 * rows["text_overlap"] ** 2)
+    if is_trained.any() and query.candidates is None:
+        recommender.content.place(live.graph, items, rows, scores, query.shown, True)
     best = best_places(scores, count)
     return items[best], scores[best]
 

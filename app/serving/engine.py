@@ -15,6 +15,7 @@ from app.rating.factors import FactorModel, untrained_model
 from app.rating.given import given_ratings
 from app.rating.predict import BASES, predict
 from app.recommend import Query, Ranked, Ranker, Recommender, explain, untrained_ranker
+from app.recommend.content.live import LiveContent
 from app.recommend.diversity import POOL as DIVERSITY_POOL
 from app.recommend.diversity import diversify
 from app.recommend.orders import Audience, rank
@@ -45,6 +46,7 @@ class Learned(NamedTuple):
     version: int
     model: FactorModel
     ranker: Ranker
+    trained_on: Community | None = None  # if it may not be the one that is served
 
 
 class Engine:
@@ -57,7 +59,9 @@ class Engine:
         self.version = learned.version if learned else None
         self.public_ratings = public_ratings
         self._ranker = learned.ranker if learned else untrained_ranker()
-        self._recommender = Recommender(self._ranker, public_ratings)
+        self._content = LiveContent(self._ranker.content, learned and learned.model.item_codes)
+        self._content.follow(self.community, community, learned and learned.trained_on)
+        self._recommender = Recommender(self._ranker, public_ratings, self._content)
         self._filters = Filters(self.community)
         # A job that found no ratings leaves a model without rows.
         self._trained_model = learned.model if learned and len(learned.model.item_counts) else None
@@ -66,17 +70,18 @@ class Engine:
     def for_another_thread(self) -> Engine:
         """While nothing is written, several such copies may answer at once."""
         engine = copy(self)
-        engine._recommender = Recommender(self._ranker, self.public_ratings)
+        engine._recommender = Recommender(self._ranker, self.public_ratings, self._content)
         return engine
 
     @property
     def model(self) -> FactorModel:
         """On today's scale, and if untrained, around today's mean."""
         trained, (low, high) = self._trained_model, self.scale
-        inputs = (low, high, None if trained else self.community.changes_held)
+        codes = self._content.rating_codes
+        inputs = (low, high, len(codes) if trained else self.community.changes_held)
         if self._current is None or self._current[0] != inputs:
             if trained:
-                model = trained._replace(low=float(low), high=float(high))
+                model = trained._replace(low=float(low), high=float(high), item_codes=codes)
             else:
                 model = untrained_model(self.scale, self.community.mean_rating((low + high) / 2))
             self._current = (inputs, model)
@@ -93,7 +98,9 @@ class Engine:
         live, shown = self.community, read_cursor(options.cursor)
         user = UNKNOWN if user_id is None else live.users.row(user_id)
         query, alike = self._query(options, shown, page), None
-        if (seed := options.similar_to) is not None and is_known(live, live.items.row(seed)):
+        if (seed := options.similar_to) is not None and is_known(
+            live, self._content, live.items.row(seed)
+        ):
             with self._row_of(user, extra) as row:
                 unmet = without_met(live.graph, row, query)
             alike = find_similar(self._recommender, live, seed, unmet)
@@ -211,6 +218,7 @@ class Engine:
             candidates=None
             if options.candidates is None
             else self._known_items(options.candidates),
+            shown=len(shown),
             evidence_key=evidence_key,
         )
 

@@ -116,5 +116,7 @@ def _read_community(connection: Connection, opened: Opened | None) -> Community:
 def _engine(community: Community, opened: Opened | None, settings: Settings) -> Engine:
     if opened is None:
         return Engine(community, None, settings.shows_ratings)
-    _, model, ranker = opened.artifact
-    return Engine(community, Learned(opened.record.version, model, ranker), settings.shows_ratings)
+    trained_on, model, ranker = opened.artifact
+    return Engine(
+        community, Learned(opened.record.version, model, ranker, trained_on), settings.shows_ratings
+    )

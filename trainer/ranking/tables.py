@@ -8,6 +8,7 @@ from app.data.likes import LIKE
 from app.data.trends import ALL_TIME, ESTABLISHED_FROM
 from app.recommend.config import CONFIG
 from app.recommend.ranker import Ranker
+from trainer.ranking.content import fit_content
 from trainer.ranking.factors import fit_factors
 from trainer.ranking.links import fit_links
 from trainer.ranking.training_set import TrainingSet
@@ -29,6 +30,7 @@ def fit_tables(ranker: Ranker, data: Dataset, run: Run) -> Ranker:
     return ranker._replace(
         factors=factors,
         links=links,
+        content=fit_content(data, factors, run),
         popular=np.argsort(-data.graph.trend_counts[:, ALL_TIME], kind="stable").astype(np.int32),
         notable_users=notable[:NOTABLE_USER_COUNT].astype(np.int32),
     )

@@ -66,6 +66,8 @@ class Features:
     recent_popularity_gap: Plain
     category_match: Annotated[Number, About("categories", 1.5)]
     recent_category_match: Annotated[Number, About("categories", 0.3)]
+    text_audience: Annotated[Number, About("content", 0.7, rising=True)]  # see `content/`
+    text_overlap: Annotated[Number, About("content", 1.0, rising=True)]
 
     # Implicit factors
     taste: Own

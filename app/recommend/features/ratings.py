@@ -10,7 +10,7 @@ from app.data.graph import CATEGORIES, RATED, RATERS, Graph, degree, row, row_di
 from app.jit.borrowing import borrowed, spliced, whole
 from app.jit.pinning import pinned
 from app.rating.factors import FactorModel
-from app.rating.foldin import MOST_RATERS, is_as_trained, solve_vector, user_vector
+from app.rating.foldin import MOST_RATERS, code_digest, is_as_trained, solve_vector, user_vector
 from app.rating.predict import rate_vectors, shrunk_mean
 from app.rating.standing import count_established
 from app.recommend.context import Context
@@ -42,6 +42,7 @@ def current_vector(model: FactorModel, graph: Graph, solved: SolvedItems, item: 
     digest = row_digest(graph, RATERS, item) + row_digest(graph, CATEGORIES, item) + item + 1
     # A rater who becomes established starts to count. The newest accounts are the last.
     digest += count_established(graph, row(graph, RATERS, item)[0][-MOST_RATERS:]) << 32
+    digest += code_digest(model, item)
     if solved.digests[slot] != digest:
         vector = solve_vector(model, graph, RATERS, item)
         for k in range(len(vector)):
