@@ -30,6 +30,8 @@ from app.serving.paging import DEPTH_LIMIT
 ROW_LIMIT = 20
 CATEGORY_LIMIT = 100
 
+OrderName = Literal["best", "predicted_rating", "trending", "newest", "friends", "onboarding"]
+
 
 def _as_names(given: Any) -> Any:
     return [] if given is None else [given] if isinstance(given, str) else given
@@ -71,9 +73,7 @@ class Options(BaseModel):
         [], max_length=BATCH_LIMIT, description="Item ids to leave out. Repeat it, or use commas."
     )
     explain: bool = Field(False, description="Give the reasons for each item.")
-    order: Literal["best", "predicted_rating", "trending", "newest", "friends", "onboarding"] = (
-        "best"
-    )
+    order: OrderName = "best"
     repeats: bool = Field(False, description="Also list items that the user has events with.")
     novelty: float = Field(0, ge=0, le=1, description="Higher favours less popular items.")
     diversity: float = Field(0, ge=0, le=1, description="Higher keeps near-duplicates apart.")

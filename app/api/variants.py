@@ -15,7 +15,11 @@ OPTION_NAMES = sorted(Options.model_fields.keys() - {"cursor"})
 
 
 def list_in_variant[Q: Options](
-    service: Service, user_id: str | None, query: Q, make_list: Callable[[Q], Listing]
+    service: Service,
+    user_id: str | None,
+    query: Q,
+    make_list: Callable[[Q], Listing],
+    is_shown: bool = True,
 ) -> Listing:
     """Makes the list with the defaults of the user's variant, if an experiment covers it."""
     experiment = service.enrolment.running
@@ -34,7 +38,8 @@ def list_in_variant[Q: Options](
         # A variant's filter may name what no item has any more. The caller is not to blame.
         return make_list(query)
     listing["experiment"] = {"name": experiment.name, "variant": variant.name}
-    service.enrolment.note_shown(user_id, index, service.tailer.position.revision)
+    if is_shown:
+        service.enrolment.note_shown(user_id, index, service.tailer.position.revision)
     return listing
 
 

@@ -47,7 +47,7 @@ class Population:
         self._lengths = np.zeros((0, len(counted)), np.int32)
         self._exists: Flags = np.zeros(0, np.bool_)
         self._totals = np.zeros(len(counted), np.int64)
-        self.by_ratings = np.zeros(len(COUNT_STARTS), np.int64)
+        self.by_ratings, self.by_actions = np.zeros((2, len(COUNT_STARTS)), np.int64)
 
     def __len__(self) -> int:
         return int(self.by_ratings.sum())
@@ -76,6 +76,7 @@ class Population:
         lengths = self._lengths[rows[self._exists[rows]]]
         self._totals += sign * lengths.sum(axis=0)
         self.by_ratings += sign * bin_counts(lengths[:, 0])
+        self.by_actions += sign * bin_counts(lengths[:, 1])
 
 
 class RatingValues:

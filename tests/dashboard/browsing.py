@@ -11,6 +11,10 @@ def figure(page, label):
     return page.get_by_role("group", name=label, exact=True).locator("strong")
 
 
+def titles(listing):
+    return [item["title"] or item["item_id"] for item in listing["items"]]
+
+
 def press(within, name):
     within.get_by_role("button", name=name, exact=True).click()
 

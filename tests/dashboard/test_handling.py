@@ -6,7 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.browsing import card, expect_loaded, go, open_job_form, press
-from tests.dashboard.community import DOTS, LONG_ID, ODD_ITEM, ODD_USER
+from tests.dashboard.community import DOTS, LONG_ID, LONG_WORD, ODD_ITEM, ODD_USER
+from tests.dashboard.reports import answer_with, report_of
 
 # What sticks out of the screen or of its card, or can be reached only by scrolling sideways.
 OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll(
@@ -92,10 +93,26 @@ def test_every_view_fits(page, server, visit, width):
     jobs = [server.get("/train")["jobs"][0] | failed | {"params": {"item_bias_penalty": 0.123}}]
     page.route("**/train", lambda route: route.fulfill(json={"jobs": jobs}))
     overview_with(page, ratings=123_456_789)
+    outcomes = {LONG_WORD: [9, 999_999], "like": [1_000_000, 1_234_567]}
+    answer_with(
+        page,
+        [
+            report_of([5_000_000] * 2, ("a", LONG_ID), LONG_ID, **outcomes),
+            report_of([9, 9], name=LONG_WORD),
+        ],
+    )
     page.set_viewport_size({"width": width, "height": 700})
     visit(server)
     for view in (
-        *("overview", "models", "users?q=W", "items?q=unbroken", "try?item=unbroken&user=W"),
+        *(
+            "overview",
+            "models",
+            "experiments",
+            f"try?act={LONG_WORD}&novelty=1",
+            "users?q=W",
+            "items?q=unbroken",
+            "try?item=unbroken&user=W",
+        ),
         *(f"users?{urlencode({'id': id_})}" for id_ in (ODD_USER, LONG_ID)),
         *(f"items?id={id_}" for id_ in ("long", LONG_ID)),
     ):
@@ -109,7 +126,7 @@ def test_half_stars_suit_a_finger_and_a_double_click_rates_once(page, server, vi
     overview_with(page, rating_histogram=halves)
     page.set_viewport_size({"width": 320, "height": 700})
     visit(server, "try")
-    half = card(page, "Rate a few items").get_by_role("button", name="Rate 3.5").first
+    half = card(page, "Pick a few items").get_by_role("button", name="Rate 3.5").first
     box = half.bounding_box()
     assert box["width"] >= 24
     assert box["height"] >= 44

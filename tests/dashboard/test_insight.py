@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 
 from app.arrays import Scale
+from app.dashboard import event_counts as counting
 from app.dashboard.histograms import rating_histogram
+from app.records import EVENTS
 from app.records import RATINGS as RATINGS_TABLE
-from app.store.insight import read_ratings
+from app.store.insight import read_events, read_ratings
 from app.store.writes import Upsert, commit_writes
 from tests.dashboard.community import EDGES, ODD_ITEM, ODD_USER, RATINGS, SCRIPT_TITLE
+from tests.support.records import event, write
 
 
 def counts(bars):
@@ -79,13 +82,22 @@ def test_profiles(server):
     assert user["trustees"] == [{"user_id": "user-3", "weight": 0.5}]
     item = server.get("/insight/item", item_id=ODD_ITEM)
     assert (item["title"], counts(item["rating_histogram"])) == (SCRIPT_TITLE, {5: 101})
+    assert server.get("/insight/user", user_id="user-9")["blocked_by"] == 1
     assert server.get("/insight/item", item_id="unrated")["mean_rating"] is None
     [best] = server.get("/insight/ratings", user_id=ODD_USER, order="highest", n=1)["ratings"]
     assert (best["title"], best["rating"]) == (SCRIPT_TITLE, 5)
 
 
 @pytest.mark.parametrize(
-    "path", ["ratings", "ratings?user_id=%00", "ratings?item_id=1&order=best", "items?n=1001"]
+    "path",
+    [
+        "ratings",
+        "events?type=view",
+        "recommendations?user_id=a&order=odd",
+        "ratings?user_id=%00",
+        "ratings?item_id=1&order=best",
+        "items?n=1001",
+    ],
 )
 def test_bad_queries_are_refused(server, path):
     assert server.admin.get(f"/insight/{path}").status_code == 422
@@ -104,6 +116,30 @@ def test_ratings_come_in_order_and_in_pages(database):
 
     assert [raters("newest"), raters("highest"), raters("lowest")] == ["cba", "bac", "acb"]
     assert raters("lowest", offset=1, count=1) == "c"
+
+
+def test_events_are_read_and_counted_within_bounds(database, monkeypatch):
+    def counted(revision, **ids):
+        found = counting.event_counts(database, ids, revision)
+        return [(one["type"], one["count"]) for one in found["types"]], found["complete"]
+
+    for row in (event("b", "x", "buy"), event("a", "x"), event("a", "y"), event("b", "y")):
+        write(database, EVENTS, row)
+    with database.reading() as connection:
+        assert [row.user_id for row in read_events(connection, {"item_id": "x"}, 0, 9)] == [
+            "a",
+            "b",
+        ]
+    assert counted(1) == ([("view", 3), ("buy", 1)], True)
+    assert counted(1, user_id="a") == ([("view", 2)], True)
+    assert counted(1, user_id="b") == counted(1, item_id="x") == ([("buy", 1), ("view", 1)], True)
+
+    monkeypatch.setattr(counting, "COUNT_LIMIT", 2)
+    monkeypatch.setattr(counting, "EVENTS_PER_SECOND", 0.001)
+    assert counted(1) == ([("view", 3), ("buy", 1)], True)  # nothing was written
+    assert counted(2) == ([("view", 2)], False)
+    monkeypatch.setattr(counting, "COUNT_LIMIT", 9)
+    assert counted(3) == ([("view", 2)], False)  # a costly count stands for a while
 
 
 @pytest.mark.parametrize(

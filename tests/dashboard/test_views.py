@@ -7,15 +7,19 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.browsing import card, figure, open_job_form, press
-from tests.dashboard.community import EDGES, ITEMS, ODD_ITEM, ODD_USER, RATINGS, SCRIPT_TITLE
+from tests.dashboard.browsing import card, figure, open_job_form, press, titles
+from tests.dashboard.community import (
+    EDGES,
+    EVENTS,
+    ITEMS,
+    ODD_ITEM,
+    ODD_USER,
+    RATINGS,
+    SCRIPT_TITLE,
+)
 from tests.support.service import ADMIN_KEY, API_KEY, COLD_START_SECONDS, eventually
 
 ITEM_VIEW = f"items?{urlencode({'id': ODD_ITEM})}"
-
-
-def titles(listing):
-    return [item["title"] or item["item_id"] for item in listing["items"]]
 
 
 def start_job(page, model, **params):
@@ -61,9 +65,16 @@ def test_a_key_in_the_address_is_kept_in_the_tab_alone(page, server):
 def test_overview(page, server, visit):
     visit(server)
     users = {row["user_id"] for row in RATINGS} | {id_ for e in EDGES for id_ in [*e.values()][:2]}
-    counts = {"Users": users, "Items": ITEMS, "Ratings": RATINGS, "Trust edges": EDGES}
+    counts = {
+        "Users": users,
+        "Items": ITEMS,
+        "Ratings": RATINGS,
+        "Trust edges": EDGES,
+        "Events": EVENTS,
+    }
     for label, rows in counts.items():
         expect(figure(page, label)).to_have_text(f"{len(rows):,}")
+    expect(page.get_by_role("group", name="Trust edges")).to_contain_text("1 block")
     given = sorted(Counter(row["rating"] for row in RATINGS).items())
     bars = "; ".join(f"{rating:g}: {count:,}" for rating, count in given)
     chart = card(page, "Ratings by value").get_by_role("img")
@@ -127,6 +138,8 @@ def test_a_user(page, server, visit):
     page.get_by_role("link", name=ODD_USER).click()
     expect(page.get_by_role("heading", level=1)).to_have_text(ODD_USER)
     expect(card(page, "Ratings").get_by_role("row", name=SCRIPT_TITLE)).to_contain_text("5")
+    expect(card(page, "Events").get_by_role("row", name=SCRIPT_TITLE)).to_have_count(2)
+    expect(card(page, "People they block").get_by_role("link")).to_have_text(["user-9"])
 
     asked = {"user_id": ODD_USER, "explain": True}
     listing = server.post("/recommendations", asked)
@@ -151,6 +164,10 @@ def test_an_item_whose_title_is_a_script(page, server, visit):
     page.get_by_role("link", name=SCRIPT_TITLE).click()
     expect(page.get_by_role("heading", level=1)).to_have_text(SCRIPT_TITLE)
     expect(page.get_by_text("<i>Drama</i>")).to_be_visible()
+    expect(card(page, "Details")).to_contain_text(f"About {SCRIPT_TITLE}")
+    expect(card(page, "Details").locator("dl > div")).to_have_text(
+        ["CreatedFeb 3, 2001", "soldfalse", "tags<u>, b", "year2001"]
+    )
     similar = server.get("/items/a%2Fb%3Fc%23d%20%26%C3%A9/similar", n=15)
     assert similar["items"]
     expect(card(page, "Similar items").get_by_role("link")).to_have_text(titles(similar))
@@ -175,7 +192,7 @@ def test_trying_it_changes_the_list_and_stores_nothing(page, server, visit):
     visit(server, "try")
     for_a_stranger = expect_list()
     page.get_by_label("Search items").fill("window.ran")
-    finds = card(page, "Rate a few items").get_by_role("listitem")
+    finds = card(page, "Pick a few items").get_by_role("listitem")
     expect(finds).to_have_count(1)
     press(finds, "Rate 4")
     ratings = [{"item_id": ODD_ITEM, "rating": 4}]
@@ -203,7 +220,7 @@ def test_an_empty_install_says_what_to_do_and_follows_along(page, empty_server, 
     expect(figure(page, "Ratings")).to_have_text("1")
 
     page.get_by_role("link", name="Try it").click()
-    expect(card(page, "Rate a few items").get_by_role("button")).to_have_text(
+    expect(card(page, "Pick a few items").get_by_role("button")).to_have_text(
         [str(rating) for rating in range(11)]
     )
     page.get_by_role("link", name="Models").click()
@@ -234,7 +251,7 @@ def test_loading_failing_and_trying_again(page, server, visit):
 
 def test_the_keyboard_reaches_a_rating(page, server, visit):
     def tab_to(target):
-        for _ in range(15):
+        for _ in range(17):
             page.keyboard.press("Tab")
             if target.evaluate("element => element === document.activeElement"):
                 return page.keyboard.press("Enter")
@@ -243,7 +260,7 @@ def test_the_keyboard_reaches_a_rating(page, server, visit):
     visit(server)
     page.reload()
     tab_to(page.get_by_role("link", name="Try it"))
-    first, star = map(card(page, "Rate a few items").get_by_role("button").nth, (0, 1))
+    first, star = map(card(page, "Pick a few items").get_by_role("button").nth, (0, 1))
     star.wait_for()
     tab_to(first)
     page.keyboard.press("ArrowRight")

@@ -1,6 +1,7 @@
 // A modal dialog. Escape, its Close button and a click beside it all close it.
 
 import { h, icon } from "./dom.js";
+import { button } from "./parts.js";
 
 /** `content(close)` returns its elements. The browser gives the focus back when it closes. */
 export function openDialog(title, content) {
@@ -22,4 +23,28 @@ export function openDialog(title, content) {
   );
   document.querySelector(".view").append(dialog);
   dialog.showModal();
+}
+
+/** Calls `send()` once at a time, and closes when that is done. If it throws, it shows why. */
+export function dialogForm({ label, note, send, close, onProblem }, ...content) {
+  const [submit, problem] = [h("button.button.primary", label), h("p.problem", { role: "alert" })];
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (submit.ariaDisabled) return;
+    submit.ariaDisabled = "true";
+    try {
+      await send();
+      close();
+    } catch (error) {
+      submit.ariaDisabled = null;
+      problem.textContent = error.message;
+      onProblem?.(error.message);
+    }
+  }
+  return h(
+    "form",
+    { onsubmit, oninput: () => problem.replaceChildren() },
+    h(".body", content),
+    h("footer", problem, h("small", note), button("Cancel", close), submit),
+  );
 }

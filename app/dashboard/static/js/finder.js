@@ -10,7 +10,7 @@ const PAUSE_MILLISECONDS = 150;
 const LABELS = { users: "Search users by id", items: "Search items by title or id" };
 
 /**
- * `kind` is "users" or "items". An empty box shows those with the most ratings.
+ * `kind` is "users" or "items". An empty box shows the most active.
  * The address keeps the words under `name`.
  */
 export function finder(kind, count, render, name = "q") {
@@ -36,5 +36,7 @@ export function finder(kind, count, render, name = "q") {
     clearTimeout(pause);
     pause = setTimeout(() => results.reload(), PAUSE_MILLISECONDS);
   });
-  return h(".finder", h(".search", icon("search"), input), results);
+  const element = h(".finder", h(".search", icon("search"), input), results);
+  element.reload = () => results.reload();
+  return element;
 }

@@ -12,6 +12,13 @@ export const number = formatter({ maximumFractionDigits: 2 });
 export const rough = formatter({ maximumSignificantDigits: 2 });
 export const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
 export const percent = formatter({ style: "percent", maximumSignificantDigits: 2 });
+export const rate = formatter({ style: "percent", maximumSignificantDigits: 3 });
+const signed = formatter({
+  style: "percent",
+  maximumSignificantDigits: 2,
+  signDisplay: "exceptZero",
+});
+export const change = (value) => signed(value).replace("-", "−");
 export const tenths = fixed(1);
 export const metric = fixed(4);
 

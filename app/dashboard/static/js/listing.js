@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import * as format from "./format.js";
-import { badge, itemLink, notice, span, stars } from "./parts.js";
+import { badge, itemLink, notice, rangeTrack, stars } from "./parts.js";
 
 /** `beside(item, place)` adds to a row's title, and `after(item, place)` ends the row. */
 export function listing(answer, { beside, after }) {
@@ -10,19 +10,27 @@ export function listing(answer, { beside, after }) {
     return notice(
       "empty",
       "Nothing to recommend",
-      "Every item is rated, dismissed or unavailable.",
+      "No available item is both new to this person and within the list’s options.",
     );
   }
   const row = (item, place) =>
     h(
       "li",
       h(".about", h(".title", itemLink(item), beside?.(item, place)), reasonsOf(item)),
-      after(item, place),
+      after?.(item, place),
     );
   const source = answer.model_version === null ? "No model" : `Model ${answer.model_version}`;
   return [
     h("ol.listing", answer.items.map(row)),
-    h("p.footnote", `${source}, strategy `, badge(format.words(answer.strategy))),
+    h(
+      "p.footnote",
+      `${source}, strategy `,
+      badge(format.words(answer.strategy)),
+      answer.experiment && [
+        ", in the running experiment’s variant ",
+        badge(answer.experiment.variant, "accent"),
+      ],
+    ),
   ];
 }
 
@@ -43,6 +51,7 @@ function reasonsOf({ reasons }) {
 }
 
 export const predictedStars = (item) =>
+  item.predicted_rating !== null &&
   h("span", { title: "Predicted rating" }, stars(format.tenths(item.predicted_rating)));
 
 /** The predicted rating and its interval, drawn on the whole scale. */
@@ -56,10 +65,6 @@ export function intervalOf(prediction, scale) {
       predictedStars(prediction),
       h("small", `${format.tenths(low)} to ${format.tenths(high)}`),
     ),
-    h(
-      ".track",
-      h("i", { style: span(share(low), share(high)) }),
-      h("b", { style: { left: `${100 * share(prediction.predicted_rating)}%` } }),
-    ),
+    rangeTrack(share(low), share(high), share(prediction.predicted_rating)),
   );
 }

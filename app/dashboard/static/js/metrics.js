@@ -2,7 +2,8 @@
 
 const BUCKET = "tastemaker_http_request_duration_seconds_bucket";
 // Watching the service must not look like using it.
-const WATCHING = /^\/(dashboard|docs|health|insight|metrics|models|openapi|train)|^unmatched$/;
+const WATCHING =
+  /^\/(dashboard|docs|experiments|health|insight|metrics|models|openapi|train)|^unmatched$/;
 
 /** A sample has `gauges`, `buckets` (requests up to each duration), `failed` and `at`. */
 export function parse(text) {

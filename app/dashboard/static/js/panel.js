@@ -5,6 +5,7 @@ import { button, notice, skeleton } from "./parts.js";
 import { isBehind, onPulse, service } from "./pulse.js";
 
 const QUIET_REFRESH_MILLISECONDS = 10_000; // an import loads after its revision shows
+const COSTLY_PAUSE = 10; // times as long as its last load took
 const loads = new Set();
 
 /** Differs whenever an answer may. */
@@ -18,6 +19,7 @@ class Panel extends HTMLElement {
   #loading;
   #shown; // as JSON
   #loadedAt = 0;
+  #restsUntil = 0;
   #edition = null; // of what is shown; null when that is to be asked for again
 
   connectedCallback() {
@@ -43,6 +45,7 @@ class Panel extends HTMLElement {
   #refresh() {
     if (service.answering === false) this.#edition = null;
     if (!service.answering || !this.#loading.signal.aborted) return;
+    if (Date.now() < this.#restsUntil) return;
     const isOld = Date.now() - this.#loadedAt > QUIET_REFRESH_MILLISECONDS;
     if (isOld || this.#edition !== edition()) this.#load();
   }
@@ -53,6 +56,8 @@ class Panel extends HTMLElement {
     [this.#edition, this.#loadedAt] = [edition(), Date.now()];
     try {
       const answer = await this.load(loading.signal);
+      if (this.isCostly)
+        this.#restsUntil = Date.now() + COSTLY_PAUSE * (Date.now() - this.#loadedAt);
       if (!loading.signal.aborted) this.#show(answer, () => this.render(answer));
     } catch (error) {
       if (loading.signal.aborted) return;
@@ -80,9 +85,10 @@ customElements.define("data-panel", Panel);
 /**
  * `load(signal)` fetches, and `render(answer)` returns elements. It loads once it is on the page,
  * and again when the data or the model changes. Call its `reload()` when the question changes.
+ * One that `isCostly` for the service pauses between refreshes.
  */
-export const panel = (load, render) =>
-  Object.assign(h("data-panel.panel", skeleton()), { load, render });
+export const panel = (load, render, { isCostly = false } = {}) =>
+  Object.assign(h("data-panel.panel", skeleton()), { load, render, isCostly });
 
 /** Also waits for the panels inside panels. */
 export async function panelsLoaded() {
@@ -91,8 +97,10 @@ export async function panelsLoaded() {
 
 function failure(error, retry) {
   if (error.status === 404) return notice("search", "Not found", error.message);
-  const again = button("Try again", retry);
-  const shown = notice("alert", "This could not be loaded", error.message, again);
+  const shown =
+    error.status === 422
+      ? notice("alert", "This cannot be asked for", error.message)
+      : notice("alert", "This could not be loaded", error.message, button("Try again", retry));
   shown.role = "alert";
   return shown;
 }

@@ -90,7 +90,7 @@ export const stars = (text) => h("span.stars", icon("star"), text);
 export const meanStars = (mean) => (mean === null ? "–" : stars(format.tenths(mean)));
 
 export const nameOf = (item) => item.title ?? item.item_id;
-const link = (view, id, text) =>
+export const link = (view, id, text) =>
   h("a.name", { href: `#/${view}?${new URLSearchParams({ id })}` }, text);
 export const userLink = (user) => link("users", user.user_id, user.user_id);
 export const itemLink = (item) => link("items", item.item_id, nameOf(item));
@@ -101,3 +101,11 @@ export const commands = (...lines) => h("pre", { tabindex: 0 }, lines.join("\n")
 
 /** Shares are of the whole width, from 0 to 1. */
 export const span = (from, to) => ({ left: `${from * 100}%`, width: `${(to - from) * 100}%` });
+
+/** An interval, and a dot for the estimate unless that is null. */
+export const rangeTrack = (from, to, at) =>
+  h(
+    ".track",
+    h("i", { style: span(from, to) }),
+    at !== null && h("b", { style: { left: `${100 * at}%` } }),
+  );

@@ -1,18 +1,19 @@
-// Finding an item, and one item's ratings and neighbours.
+// Finding an item, and one item's details, history and neighbours.
 
 import { setTitle } from "../address.js";
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { finder } from "../finder.js";
 import * as format from "../format.js";
+import { historyCards, historyColumns, historyTiles, loadProfile } from "../history.js";
 import { panel } from "../panel.js";
 import {
   backLink,
   badge,
   card,
+  facts,
   heading,
   itemLink,
-  meanStars,
   nameOf,
   notice,
   span,
@@ -20,14 +21,12 @@ import {
   tile,
   userLink,
 } from "../parts.js";
-import { ratingsCard } from "../ratings.js";
 
 const unavailable = (item) => !item.available && badge("Unavailable", "warning");
-const COLUMNS = [
+const columnsFor = (items) => [
   ["Item", (item) => [itemLink(item), " ", unavailable(item)]],
   ["Categories", (item) => item.categories.join(", "), ".quiet.optional"],
-  ["Ratings", (item) => format.number(item.ratings), ".figure"],
-  ["Mean", (item) => meanStars(item.mean_rating), ".figure"],
+  ...historyColumns(items, "Users"),
 ];
 
 export function itemsView({ id }) {
@@ -36,33 +35,33 @@ export function itemsView({ id }) {
     return [backLink("items", "Items"), profile(id)];
   }
   return [
-    heading("Items", "Open one to see its ratings, and the items most like it."),
+    heading("Items", "Open one to see who met it, and the items most like it."),
     h(
       ".card",
-      finder("items", 25, (items) => table(COLUMNS, items)),
+      finder("items", 25, (items) => table(columnsFor(items), items)),
     ),
   ];
 }
 
 function profile(item_id) {
   const about = h(".panel");
-  const ratings = ratingsCard({ item_id }, ["User", userLink]);
+  const history = historyCards({ item_id }, ["User", userLink]);
   const similar = panel(
     (signal) => get("insight/similar-items", { item_id, n: 15 }, signal),
     neighbours,
   );
   const columns = h(
-    ".columns.halves",
-    ratings,
+    ".columns.halves.ragged",
+    history,
     card({ title: "Similar items", hint: "Those that the same people pick and like" }, similar),
   );
   const describe = (item) => {
     setTitle(nameOf(item), "Items");
     fill(about, summary(item));
-    ratings.show(item);
+    history.show(item);
     return [about, columns];
   };
-  return panel((signal) => get("insight/item", { item_id }, signal), describe);
+  return panel((signal) => loadProfile("item", { item_id }, signal), describe);
 }
 
 function summary(item) {
@@ -74,17 +73,29 @@ function summary(item) {
   );
   return [
     heading(nameOf(item), labels),
-    h(
-      ".tiles",
-      tile("Ratings", format.number(item.ratings)),
-      tile("Mean rating", meanStars(item.mean_rating)),
-    ),
+    h(".tiles", tile("Users", format.number(item.actions)), historyTiles(item)),
+    details(item),
   ];
+}
+
+function details({ description, created_at, attributes }) {
+  const shown = (value) => (Array.isArray(value) ? value.join(", ") : String(value));
+  const pairs = Object.entries(attributes).map(([name, value]) => [name, shown(value)]);
+  if (created_at) pairs.unshift(["Created", format.day(created_at)]);
+  return card(
+    { title: "Details" },
+    description && h("p.description", description),
+    h(".attributes", facts(pairs)),
+  );
 }
 
 function neighbours({ items }) {
   if (!items.length)
-    return notice("empty", "No similar items", "This takes a trained model and a few ratings.");
+    return notice(
+      "empty",
+      "No similar items",
+      "This takes a trained model and a few ratings or events.",
+    );
   const bar = ({ score }) =>
     h(
       ".likeness",

@@ -1,11 +1,11 @@
 // The dialog that starts a job. Its fields come from each model's JSON schema.
 
 import { get, post } from "../api.js";
-import { openDialog } from "../dialog.js";
+import { dialogForm, openDialog } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { panel } from "../panel.js";
-import { button, select } from "../parts.js";
-import { poll } from "../pulse.js";
+import { select } from "../parts.js";
+import { poll, service } from "../pulse.js";
 
 export function openJobForm() {
   openDialog("Train a model", (close) => {
@@ -18,17 +18,15 @@ export function openJobForm() {
 }
 
 function jobForm(kinds, close) {
-  const [about, fields, problem] = [h("small"), h(".fields"), h("p.problem", { role: "alert" })];
+  const [about, fields] = [h("small"), h(".fields")];
   const parameters = h(
     "details",
     h("summary", "Parameters ", h("small", "All are optional")),
     fields,
   );
-  const start = h("button.button.primary", "Start training");
   const schema = () => kinds.find((kind) => kind.model === model.value).params;
   const showFields = () => {
     about.textContent = schema().description?.split("\n\n")[0];
-    problem.textContent = "";
     // Those that come and go are last, so that no other field moves.
     const place = ([, rule]) => Number("x-ignored-when" in rule);
     const rules = Object.entries(schema().properties).sort(
@@ -47,24 +45,14 @@ function jobForm(kinds, close) {
   const model = select("Model", names, showFields);
   model.value = kinds.find((kind) => kind.default).model;
 
-  async function submit(event) {
-    event.preventDefault();
-    if (start.ariaDisabled) return;
-    start.ariaDisabled = "true";
+  async function send() {
     // The service reads parameters from text, and is the one judge of them.
     const params = Object.fromEntries([...new FormData(form)].filter(([, value]) => value.trim()));
-    try {
-      await post("train", { model: model.value, params });
-      close();
-      poll();
-    } catch (error) {
-      start.ariaDisabled = null;
-      showProblem(error.message);
-    }
+    await post("train", { model: model.value, params });
+    poll();
   }
 
-  function showProblem(message) {
-    problem.textContent = message;
+  function onProblem(message) {
     const inputs = [...fields.querySelectorAll("[name]")];
     const culprit = inputs.find(({ name }) => message.includes(`'${name}'`));
     for (const input of inputs) input.ariaInvalid = input === culprit ? "true" : null;
@@ -73,17 +61,21 @@ function jobForm(kinds, close) {
     culprit?.scrollIntoView({ block: "nearest" });
   }
 
-  const form = h(
-    "form",
-    { onsubmit: submit },
-    h(".body", h("label.field", "Model", model, about), parameters),
-    h(
-      "footer",
-      problem,
-      h("small", "The new model serves once it is trained."),
-      button("Cancel", close),
-      start,
-    ),
+  const form = dialogForm(
+    {
+      label: "Start training",
+      note: "The new model serves once it is trained.",
+      send,
+      close,
+      onProblem,
+    },
+    service.models?.[0]?.trained_on.ratings === 0 &&
+      h(
+        "p",
+        "This choice is of the model that predicts ratings. Events alone need none, so any will do.",
+      ),
+    h("label.field", "Model", model, about),
+    parameters,
   );
   fields.addEventListener("input", () => hideIgnored(form, schema()));
   showFields();

@@ -8,7 +8,8 @@ import { badge, banner, button, card, heading, notice, skeleton, table, toast } 
 import { onChange, poll, serves, service } from "../pulse.js";
 import { openJobForm } from "./jobform.js";
 import { recentJobs, runningJobs } from "./jobs.js";
-import { quality } from "./quality.js";
+import { kindOf, predictsRatings, quality } from "./quality.js";
+import { baselineOf, errorOf, scoreOf } from "./scores.js";
 
 export function modelsView({ signal }) {
   const [pin, versions, details] = [h(".panel"), h(".panel"), h(".panel")];
@@ -26,7 +27,9 @@ export function modelsView({ signal }) {
     fill(details, shown && quality(shown));
     fill(
       versions,
-      shown ? h(".stacking", table(columns({ shown, active, inspect }), models)) : noVersions(),
+      shown
+        ? h(".stacking", table(columns(models, { shown, active, inspect }), models))
+        : noVersions(),
     );
   }
 
@@ -36,7 +39,7 @@ export function modelsView({ signal }) {
     service.gauges.database_up,
   ];
   onChange(read, draw, signal);
-  const hint = "Lower RMSE and higher NDCG are better. Each is beside its baseline.";
+  const hint = "Each score is beside its baseline. Higher NDCG is better, and lower error.";
   const train = button("Train a model", openJobForm, { class: "button primary" });
   return [
     heading("Models", "Compare versions, train another, or roll back.", train),
@@ -75,7 +78,7 @@ function pinBanner({ version }) {
   return banner(text, button("Resume it", unpin));
 }
 
-function columns({ shown, active, inspect }) {
+function columns(models, { shown, active, inspect }) {
   const pick = (model) =>
     h(
       "button.pick",
@@ -99,14 +102,26 @@ function columns({ shown, active, inspect }) {
     (model) => format.metric(model.metrics[field]),
     classes,
   ];
-  return [
-    ["Version", pick],
-    ["Model", (model) => [model.model, h("small", format.settings(model.params))]],
-    ["Trained", (model) => format.ago(model.created_at), ".quiet"],
+  const score = ({ value, error, name }) => [
+    format.metric(value),
+    h("small", errorOf({ error })),
+    name && h("small", name),
+  ];
+  const baselines = new Set(models.map(({ metrics }) => baselineOf(metrics).name));
+  const isMixed = baselines.size > 1;
+  const baseline = ({ metrics }) =>
+    score({ ...baselineOf(metrics), ...(!isMixed && { name: null }) });
+  const errors = [
     figure("RMSE", "rmse", ".figure.strong"),
     figure("vs mean", "mean_rmse", ".figure.quiet"),
-    figure("NDCG@10", "ndcg", ".figure.strong"),
-    figure("vs most liked", "most_liked_ndcg", ".figure.quiet"),
+  ];
+  return [
+    ["Version", pick],
+    ["Model", (model) => [kindOf(model), h("small", format.settings(model.params))]],
+    ["Trained", (model) => format.ago(model.created_at), ".quiet"],
+    ["NDCG@10", ({ metrics }) => score(scoreOf(metrics)), ".figure.strong"],
+    [isMixed ? "vs baseline" : `vs ${[...baselines][0]}`, baseline, ".figure.quiet"],
+    ...(models.some(predictsRatings) ? errors : []),
     ["State", state, ".figure"],
   ];
 }

@@ -1,9 +1,10 @@
-// How good one model is, on ratings held out of its trial fit.
+// How good one model is, on what was held out of its trial fit.
 
 import { barChart, lineChart } from "../charts.js";
 import { h } from "../dom.js";
 import * as format from "../format.js";
 import { card, facts, notice, tile } from "../parts.js";
+import { ndcgGain, scoresCard } from "./scores.js";
 
 const CURVES = [
   { field: "train_rmse", name: "Training", colour: "second" },
@@ -17,43 +18,47 @@ export function rmseGain({ rmse, mean_rmse }) {
   return `${format.percent(Math.abs(change))} ${change > 0 ? "above" : "below"} the mean’s`;
 }
 
-export function ndcgGain({ ndcg, most_liked_ndcg }) {
-  return ndcg == null || !most_liked_ndcg
-    ? null
-    : `${format.rough(ndcg / most_liked_ndcg)}× most liked`;
-}
+export const predictsRatings = (model) => model.trained_on.ratings > 0;
+export const kindOf = (model) => (predictsRatings(model) ? model.model : "events alone");
 
 export function quality(model) {
   const { metrics } = model;
-  const heldOut = `Measured on ${format.plural(metrics.count, "rating")} held out of a trial fit.`;
+  const isRated = predictsRatings(model);
+  const sample = [
+    isRated && format.plural(metrics.count, "rating"),
+    `the lists of ${format.plural(metrics.users, "user")}`,
+  ];
+  const heldOut = `A trial fit, measured on ${sample.filter(Boolean).join(" and ")}.`;
   return [
-    h("header.subheading", h("h2", `Version ${model.version}: ${model.model}`), h("p", heldOut)),
+    h("header.subheading", h("h2", `Version ${model.version}: ${kindOf(model)}`), h("p", heldOut)),
     h(
       ".tiles",
-      tile("RMSE", format.metric(metrics.rmse), rmseGain(metrics)),
       tile("NDCG@10", format.metric(metrics.ndcg), ndcgGain(metrics)),
-      tile(
-        "Recall@10",
-        format.metric(metrics.recall),
-        `lists of ${format.plural(metrics.users, "user")}`,
-      ),
-      tile(
-        "Inside the interval",
-        format.percent(metrics.interval_coverage),
-        "of ratings; the aim is 90%",
-      ),
+      tile("Recall@10", format.metric(metrics.recall), "of what users went on to like"),
+      isRated
+        ? [
+            tile("RMSE", format.metric(metrics.rmse), rmseGain(metrics)),
+            tile(
+              "Inside the interval",
+              format.percent(metrics.interval_coverage),
+              "of ratings; the aim is 90%",
+            ),
+          ]
+        : tile("Coverage", format.percent(metrics.coverage), "of the items are in some list"),
     ),
-    h(
-      ".columns.halves",
-      card(
-        { title: "Learning curve", hint: "RMSE as the trial fit went on" },
-        learningCurve(model.curve),
+    scoresCard(metrics),
+    isRated &&
+      h(
+        ".columns.halves",
+        card(
+          { title: "Learning curve", hint: "RMSE as the trial fit went on" },
+          learningCurve(model.curve),
+        ),
+        card(
+          { title: "Error by history", hint: "By how many ratings the user had given" },
+          errorByHistory(metrics),
+        ),
       ),
-      card(
-        { title: "Error by history", hint: "By how many ratings the user had given" },
-        errorByHistory(metrics),
-      ),
-    ),
     card({ title: "Training" }, training(model)),
   ];
 }
@@ -85,9 +90,9 @@ function errorByHistory({ by_history }) {
 }
 
 function training(model) {
-  const counts = Object.entries(model.trained_on).map(
-    ([name, count]) => `${format.number(count)} ${name}`,
-  );
+  const counts = Object.entries(model.trained_on)
+    .filter(([, count]) => count)
+    .map(([name, count]) => `${format.number(count)} ${name}`);
   const listed = (values, otherwise) =>
     Object.keys(values).length ? h("code", format.settings(values)) : otherwise;
   return facts([

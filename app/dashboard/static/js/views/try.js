@@ -1,96 +1,105 @@
-// A visitor who rates and follows. All of it travels with each request, and none is stored.
+// A visitor who rates, acts and follows. All of it travels with each request, and none is stored.
 
+import { recall, remember } from "../address.js";
 import { get, post } from "../api.js";
-import { fill, h, icon } from "../dom.js";
+import { fill, h } from "../dom.js";
+import { countEvents } from "../events.js";
 import { finder } from "../finder.js";
 import * as format from "../format.js";
 import { listing, predictedStars } from "../listing.js";
+import { optionControls } from "../options.js";
 import { panel } from "../panel.js";
-import { badge, button, card, heading, nameOf, stars } from "../parts.js";
-import { choicesOf, ratingInput } from "./ratinginput.js";
-
-// They outlast a look at another view, but not the page.
-const ratings = new Map(); // item id -> {item, rating}
-const follows = new Set();
+import { badge, card, heading, nameOf, rememberedSelect } from "../parts.js";
+import { choicesOf } from "./ratinginput.js";
+import { eventButton, followButton, rateControl, summary, visitorHistory } from "./visitor.js";
 
 export function tryView() {
-  const load = async (signal) =>
-    choicesOf((await get("insight/overview", null, signal)).rating_histogram);
+  let types = [];
+  const load = async (signal) => {
+    const [data, counts] = await Promise.all([
+      get("insight/overview", null, signal),
+      countEvents(null, signal),
+    ]);
+    // Known types keep their places, so that no change of counts redraws the page.
+    types = [...new Set([...types, ...(counts?.types ?? []).map(({ type }) => type)])];
+    return { choices: choicesOf(data.rating_histogram), hasRatings: data.ratings > 0, types };
+  };
   return [
     heading(
       "Try it",
-      "Be a new visitor: rate, follow, and watch the list change. Nothing is stored.",
+      "Be a new visitor, and watch the list follow what you do. Nothing is stored.",
     ),
     panel(load, playground),
   ];
 }
 
-function playground(choices) {
+function playground({ choices, hasRatings, types }) {
   const said = h(".panel");
   const changed = () => {
     for (const control of page.querySelectorAll(".choice")) control.update();
     fill(said, summary(changed));
     list.reload();
   };
-  const rate = (item) =>
-    ratingInput(
-      nameOf(item),
-      choices,
-      () => ratings.get(item.item_id)?.rating,
-      (rating) => {
-        if (rating === null) ratings.delete(item.item_id);
-        else ratings.set(item.item_id, { item, rating });
-        changed();
-      },
-    );
+  const ways = types.map((type) => [type, `Event: ${type}`]);
+  if (hasRatings || !ways.length) ways.unshift(["", "Ratings"]);
+  const way = rememberedSelect("act", "What to send", ways, () => {
+    items.reload();
+    list.reload();
+  });
+  const act = (item) =>
+    way.value ? eventButton(item, way.value, changed) : rateControl(item, choices, changed);
   const row = (name, about, control) =>
-    h("li", h("div", h("span.name", name), h("small", about)), control);
+    h("li", h("div", h("span.name", name), h("small", about.join(" · "))), control);
+  const activity = ({ ratings, actions }, other) =>
+    ratings === actions && hasRatings
+      ? format.plural(ratings, "rating")
+      : format.plural(actions, other);
   const itemRow = (item) =>
+    row(nameOf(item), [activity(item, "user"), ...item.categories], act(item));
+  const userRow = (user) =>
     row(
-      nameOf(item),
-      [format.plural(item.ratings, "rating"), ...item.categories].join(" · "),
-      rate(item),
-    );
-  const userRow = ({ user_id, ratings: count, trusted_by }) =>
-    row(
-      user_id,
-      `${format.plural(count, "rating")} · trusted by ${format.number(trusted_by)}`,
-      followButton(user_id, changed),
+      user.user_id,
+      [activity(user, "item"), `trusted by ${format.number(user.trusted_by)}`],
+      followButton(user.user_id, changed),
     );
 
-  const list = visitorList(rate);
+  const options = optionControls({
+    hasRatings,
+    initial: recall,
+    onChange: (name, text) => {
+      remember(name, text);
+      list.reload();
+    },
+  });
+  const list = visitorList(options, act);
+  const items = finder("items", 6, (found) => h("ul.rows", found.map(itemRow)), "item");
   const page = h(
     ".columns.two-three",
     h(
       ".panel",
-      card(
-        { title: "Rate a few items" },
-        finder("items", 6, (items) => h("ul.rows", items.map(itemRow)), "item"),
-      ),
+      card({ title: "Pick a few items", actions: ways.length > 1 && way }, items),
       card(
         { title: "Follow someone" },
         finder("users", 4, (users) => h("ul.rows", users.map(userRow)), "user"),
       ),
     ),
-    card({ title: "Your list" }, said, list),
+    card({ title: "Your list", actions: options.order }, options.more, said, list),
   );
   fill(said, summary(changed));
   return page;
 }
 
-function visitorList(rate) {
+function visitorList(options, act) {
   let before = null;
-  const load = (signal) => {
-    const given = [...ratings].map(([item_id, { rating }]) => ({ item_id, rating }));
-    return post("recommendations", { ratings: given, trusts: [...follows], explain: true }, signal);
-  };
+  const load = (signal) =>
+    post("recommendations", { ...visitorHistory(), ...options.read(), explain: true }, signal);
   return panel(load, (answer) => {
     const shown = listing(answer, {
       beside: (item, place) => [
         predictedStars(item),
         before && movement(before.indexOf(item.item_id), place),
       ],
-      after: rate,
+      after: act,
     });
     before = answer.items.map((item) => item.item_id);
     return shown;
@@ -100,41 +109,4 @@ function visitorList(rate) {
 function movement(was, now) {
   if (was < 0) return badge("New", "accent");
   return was !== now && (was > now ? badge(`Up ${was - now}`, "good") : badge(`Down ${now - was}`));
-}
-
-function followButton(userId, changed) {
-  const toggle = () => {
-    if (!follows.delete(userId)) follows.add(userId);
-    changed();
-  };
-  const control = button("", toggle, { class: "button choice" });
-  control.update = () => {
-    control.textContent = follows.has(userId) ? "Following" : "Follow";
-    control.ariaLabel = `${control.textContent} ${userId}`;
-    control.classList.toggle("chosen", follows.has(userId));
-  };
-  control.update();
-  return control;
-}
-
-function summary(changed) {
-  if (!ratings.size && !follows.size)
-    return h("p.said", "This is what a stranger sees. Rate or follow to make it yours.");
-  const forget = (undo) => () => {
-    undo();
-    changed();
-  };
-  const chip = (name, detail, undo) =>
-    h(
-      "li",
-      h("span.name", name),
-      detail,
-      h("button", { onclick: forget(undo), "aria-label": `Remove ${name}` }, icon("close")),
-    );
-  const rated = [...ratings].map(([id, { item, rating }]) =>
-    chip(nameOf(item), stars(format.number(rating)), () => ratings.delete(id)),
-  );
-  const followed = [...follows].map((id) => chip(id, icon("users"), () => follows.delete(id)));
-  const clear = () => [ratings, follows].forEach((all) => all.clear());
-  return h(".said", h("ul.chips", rated, followed), button("Start over", forget(clear)));
 }

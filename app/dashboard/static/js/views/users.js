@@ -1,11 +1,13 @@
-// Finding a user, and one user's list, ratings and trust.
+// Finding a user, and one user's list, history, trust and blocks.
 
 import { recall, remember, setTitle } from "../address.js";
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { finder } from "../finder.js";
 import * as format from "../format.js";
+import { historyCards, historyColumns, historyTiles, loadProfile } from "../history.js";
 import { intervalOf, listing } from "../listing.js";
+import { ordersFor } from "../options.js";
 import { panel } from "../panel.js";
 import {
   backLink,
@@ -13,28 +15,17 @@ import {
   card,
   heading,
   itemLink,
-  meanStars,
   notice,
   rememberedSelect,
   table,
   tile,
   userLink,
 } from "../parts.js";
-import { ratingsCard } from "../ratings.js";
 
 const PEOPLE_AT_FIRST = 24;
-const ORDERS = [
-  ["best", "Best first"],
-  ["predicted_rating", "By predicted rating"],
-  ["trending", "Trending"],
-  ["newest", "Newest"],
-  ["friends", "Liked by trustees"],
-  ["onboarding", "Onboarding"],
-];
-const COLUMNS = [
+const columnsFor = (users) => [
   ["User", userLink],
-  ["Ratings", (user) => format.number(user.ratings), ".figure"],
-  ["Mean", (user) => meanStars(user.mean_rating), ".figure"],
+  ...historyColumns(users, "Items"),
   ["Trusts", (user) => format.number(user.trusts), ".figure"],
   ["Trusted by", (user) => format.number(user.trusted_by), ".figure.optional"],
 ];
@@ -48,42 +39,50 @@ export function usersView({ id }) {
     heading("Users", "Open one to see their list, and the reasons for it."),
     h(
       ".card",
-      finder("users", 25, (users) => table(COLUMNS, users)),
+      finder("users", 25, (users) => table(columnsFor(users), users)),
     ),
   ];
 }
 
 function profile(user_id) {
-  const [tiles, trust] = [h(".tiles"), h(".panel")];
-  const ratings = ratingsCard({ user_id }, ["Item", itemLink]);
+  const [tiles, trusted, blocked] = [h(".tiles"), h(".panel"), h(".panel")];
+  const history = historyCards({ user_id }, ["Item", itemLink]);
+  const blocks = card({ title: "People they block" }, blocked);
   const columns = h(
     ".columns.three-two",
     h(".panel", listCard(user_id), similarCard(user_id)),
-    h(".panel", card({ title: "People they trust" }, trust), ratings),
+    h(".panel", card({ title: "People they trust" }, trusted), blocks, history),
   );
   const describe = (user) => {
+    const blockers = user.blocked_by > 0 && `Blocked by ${format.number(user.blocked_by)}`;
     fill(
       tiles,
-      tile("Ratings", format.number(user.ratings)),
-      tile("Mean rating", meanStars(user.mean_rating)),
+      historyTiles(user),
       tile("Trusts", format.number(user.trusts)),
-      tile("Trusted by", format.number(user.trusted_by)),
+      tile("Trusted by", format.number(user.trusted_by), blockers),
     );
-    showTrustees(trust, user);
-    ratings.show(user);
+    showPeople(trusted, "trustees", user.trustees, user.trusts);
+    showPeople(
+      blocked,
+      "blocked",
+      user.blocked.map((id) => ({ user_id: id })),
+      user.blocks,
+    );
+    blocks.hidden = !user.blocks;
+    history.show(user);
     return [tiles, columns];
   };
-  return panel((signal) => get("insight/user", { user_id }, signal), describe);
+  return panel((signal) => loadProfile("user", { user_id }, signal), describe);
 }
 
 function listCard(user_id) {
-  const order = rememberedSelect("order", "Order of the list", ORDERS, () => list.reload());
+  const order = rememberedSelect("order", "Order of the list", ordersFor(true), () =>
+    list.reload(),
+  );
+  const hint = h("span");
   const load = async (signal) => {
-    const answer = await post(
-      "recommendations",
-      { user_id, order: order.value, explain: true },
-      signal,
-    );
+    const answer = await get("insight/recommendations", { user_id, order: order.value }, signal);
+    if (answer.items.every((item) => item.predicted_rating === null)) return [answer];
     const pairs = answer.items.map(({ item_id }) => ({ user_id, item_id }));
     return Promise.all([
       answer,
@@ -91,17 +90,13 @@ function listCard(user_id) {
       get("insight/scale", null, signal),
     ]);
   };
-  const list = panel(load, ([answer, { predictions }, scale]) =>
-    listing(answer, { after: (_item, place) => intervalOf(predictions[place], scale) }),
-  );
-  return card(
-    {
-      title: "Recommendations",
-      hint: "With the predicted rating and its 90% interval",
-      actions: order,
-    },
-    list,
-  );
+  const list = panel(load, ([answer, predicted, scale]) => {
+    hint.textContent = predicted ? "With the predicted rating and its 90% interval" : "";
+    order.querySelector("[value=predicted_rating]").hidden = !predicted;
+    const interval = (_item, place) => intervalOf(predicted.predictions[place], scale);
+    return listing(answer, { after: predicted && interval });
+  });
+  return card({ title: "Recommendations", hint, actions: order }, list);
 }
 
 const people = (users) =>
@@ -112,19 +107,19 @@ const people = (users) =>
     ),
   );
 
-function showTrustees(element, user) {
-  const { trustees, trusts } = user;
-  const shown = recall("trustees") ? trustees : trustees.slice(0, PEOPLE_AT_FIRST);
+/** `users` are the first of `total`. The address keeps under `name` that all are wanted. */
+function showPeople(element, name, users, total) {
+  const shown = recall(name) ? users : users.slice(0, PEOPLE_AT_FIRST);
   const showAll = () => {
-    remember("trustees", "all");
-    showTrustees(element, user);
+    remember(name, "all");
+    showPeople(element, name, users, total);
     element.querySelectorAll("a")[shown.length].focus();
   };
-  const label = `Show ${trustees.length < trusts ? "the first" : "all"} ${format.number(trustees.length)}`;
+  const label = `Show ${users.length < total ? "the first" : "all"} ${format.number(users.length)}`;
   fill(
     element,
-    trusts ? people(shown) : h("p", "No one yet"),
-    shown.length < trustees.length && button(label, showAll),
+    total ? people(shown) : h("p", "No one yet"),
+    shown.length < users.length && button(label, showAll),
   );
 }
 
