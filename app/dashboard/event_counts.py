@@ -1,4 +1,4 @@
-"""How many events there are of each type. Memory sums a pair's events up, so this asks the table."""
+"""Events by type. Memory sums up the events of a pair, so these counts come from the table."""
 
 import threading
 from time import monotonic

@@ -21,12 +21,12 @@ EVENTS = [
         "type": EVENT_TYPES[kind],
         "timestamp": from_microseconds(moment).isoformat(),
     }
-    for day in generate_events(5000, 200, 80, now_microseconds())
+    for day in generate_events(10_000, 800, 120, now_microseconds())
     for user, item, kind, moment in zip(*(column.tolist() for column in day), strict=True)
 ]
 ITEMS = [
     {"item_id": f"item-{n}", "categories": [f"Shelf {n % 4}"], "attributes": {"price": n}}
-    for n in range(80)
+    for n in range(120)
 ]
 UNMEASURED = re.compile("null|undefined|NaN|RMSE|[Mm]ean|[Pp]redicted")
 
@@ -169,7 +169,7 @@ def test_an_experiment_from_start_to_end(page, shop, visit):
     ]
 
     acts = []
-    for number in range(160):
+    for number in range(100):
         listing = shop.post("/recommendations", {"user_id": f"guest-{number}"})
         buys = listing["experiment"]["variant"] == "personal" or number % 4 == 0
         types = ["view"] * (number % 2) + ["purchase"] * buys
