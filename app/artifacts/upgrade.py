@@ -60,7 +60,7 @@ def ranker_of(old: dict[str, Any]) -> Ranker:
     factors = index_factors(
         old["popular"][:count],
         old["vectors"][:count].reshape(count, blank.factors.vectors.shape[1]),
-        np.zeros(count, np.float32),
+        np.zeros((count, blank.factors.traits.shape[1] - 1), np.float32),
         np.empty(0, np.int32),
         old["confidence"],
         (len(old["person_places"]), len(old["item_places"])),

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.arrays import Csr, Flags, Floats, Ints, Longs, Scale, row_of_each_entry
 from app.data import graph as relations
-from app.data.graph import DAY, KIND_BITS, KIND_MASK, SHUFFLE, Graph
+from app.data.graph import DAY, KIND_BITS, KIND_MASK, REPEAT_STEPS, SHUFFLE, Graph
 from app.data.likes import normalisation
 from app.data.terms import Descriptions
 from app.data.trends import ALL_TIME, NEW_ACCOUNTS, RECENT_LIMIT, count_all
@@ -141,7 +141,10 @@ class Dataset:
     @cached_property
     def actions(self) -> Actions:
         """One for each pair, from the oldest to the newest."""
-        pairs = _merged(self.events, pair_keys(self.events.users, self.events.items))
+        keys = pair_keys(self.events.users, self.events.items)
+        days = np.diff(np.flatnonzero(np.diff(keys, prepend=-1, append=-1)))
+        values = (1 + np.minimum(days - 1, REPEAT_STEPS) / REPEAT_STEPS).astype(np.float32)
+        pairs = _merged(self.events, keys)._replace(values=values)
         rated = self.rated
         if len(pairs.users) and len(rated.users):
             keys, wanted = pair_keys(pairs.users, pairs.items), pair_keys(rated.users, rated.items)

@@ -25,8 +25,9 @@ BLOCKS = np.int64(7)  # user -> users
 BLOCKED_BY = np.int64(8)  # user -> users
 EVENTS = np.int64(9)  # user -> items, once for each day on which the pair had any
 # An action sums up all that a user did with an item: a normalised rating, at the latest time, and
-# of the kind RATING if there is one or else the pair's rarest type of event. These rows run from
-# the oldest to the newest; all others are in order of column.
+# of the kind RATING if there is one or else the pair's rarest type of event. Without a rating it
+# is worth 1, and a step more for each further day with an event. These rows run from the oldest to
+# the newest; all others are in order of column.
 ACTIONS = np.int64(10)  # user -> items
 ACTORS = np.int64(11)  # item -> users
 RECENT = np.int64(12)  # row 0 -> the items of the site's latest actions, with their trend weights
@@ -36,6 +37,7 @@ UNKNOWN = -1  # the row of an id that was never seen; it is empty in every relat
 KIND_BITS = 7
 KIND_MASK = (1 << KIND_BITS) - 1
 RATING = 0  # as a kind; an event's kind is 1 + the row of its type
+REPEAT_STEPS = 16  # which take an event from 1 to 2
 DAY = 86_400_000_000
 NEVER = -(1 << 62)
 SHUFFLE = 2654435761  # orders the entries of one moment, so that ids never stand for recency

@@ -25,6 +25,7 @@ from app.data.graph import (
     RATING,
     RATING_COUNT,
     RECENT,
+    REPEAT_STEPS,
     TRUSTS,
     USED,
     VERSION,
@@ -140,14 +141,16 @@ def _action(graph: Graph, user: int, item: int) -> tuple[float, int]:
     """The normalised rating and the stamp of a pair; NEVER if the user has not met the item."""
     items, _, stamps = entries(graph, EVENTS, user)
     at, stamp, kind = seek(items, stamps, EVENTS, item, NEVER)[0], NEVER, RATING
+    first = at
     while at < len(items) and items[at] == item:
         stamp, kind = stamps[at] & ~KIND_MASK, max(kind, stamps[at] & KIND_MASK)
         at += 1
+    repeats = min(at - first - 1, REPEAT_STEPS)
     items, ratings, stamps = entries(graph, RATED, user)
     at, is_rated = seek(items, stamps, RATED, item, NEVER)
     if is_rated:
         return float(np.float32((ratings[at] - graph.origin) * graph.slope)), max(stamp, stamps[at])
-    return 1.0, stamp | kind
+    return 1 + repeats / REPEAT_STEPS, stamp | kind
 
 
 @step

@@ -17,7 +17,7 @@ def is_established(graph: Graph, user: int) -> bool:
     return degree(graph, ACTIONS, user) >= ESTABLISHED_FROM
 
 
-@step
+@small_step
 def is_blocked(graph: Graph, user: int, other: int) -> bool:
     """Either way round."""
     for relation in (BLOCKS, BLOCKED_BY):

@@ -48,7 +48,8 @@ class Context:
     items: Annotated[Ints, CONFIG.history_limit]
     ratings: Annotated[Floats, CONFIG.history_limit]  # normalised
     interests: Annotated[Floats, CONFIG.history_limit]  # how far each asks for more of the same
-    leans: Annotated[Floats, CONFIG.history_limit]  # a rating over the usual; an event's rarity
+    # How far a rating is over the user's usual one, or how rare and how often repeated an event is
+    leans: Annotated[Floats, CONFIG.history_limit]
     actor_counts: Annotated[Floats, CONFIG.history_limit]
     recency: Annotated[Floats, len(FADES), CONFIG.history_limit]
     recent_length: int
@@ -100,7 +101,7 @@ def _read_history(context: Context, graph: Graph, site: Site, typical: np.float3
     for at in range(length):
         entry = len(items) - 1 - at
         rating, kind = ratings[entry], stamps[entry] & KIND_MASK
-        context.items[at], context.ratings[at] = items[entry], rating
+        context.items[at], context.ratings[at] = items[entry], rating if kind == RATING else 1
         context.interests[at] = interest(rating) * site.worth[kind]
         context.actor_counts[at] = degree(graph, ACTORS, whole(items[entry]))
         if kind == RATING:
@@ -114,11 +115,12 @@ def _read_history(context: Context, graph: Graph, site: Site, typical: np.float3
     context.rating_spread = np.sqrt(variance / (rated + BIAS_SHRINKAGE))
     context.rated_share = rated / max(length, 1)
     for at in range(length):
-        kind = stamps[len(items) - 1 - at] & KIND_MASK
-        lean = context.ratings[at] - context.usual_rating
-        context.leans[at] = lean if kind == RATING else site.rarity[kind]
-        if context.ratings[at] < DISLIKE:  # it shows what one looks at, but only beside likes
-            context.interests[at] *= max(1 - 2 * dislikes / length, 0)
+        entry = len(items) - 1 - at
+        kind = stamps[entry] & KIND_MASK
+        if kind == RATING:
+            context.leans[at] = ratings[entry] - context.usual_rating
+        else:
+            context.leans[at] = site.rarity[kind] + np.sqrt(ratings[entry] - 1)
 
 
 @step

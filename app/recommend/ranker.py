@@ -13,7 +13,7 @@ from app.recommend.config import CONFIG
 from app.recommend.content.tables import Content, untrained_content
 
 LEAF = 64  # vectors in a leaf of the index
-ACTOR_ACTIVITY, VECTOR_LENGTH = range(2)  # the columns of `Factors.traits`
+VECTOR_LENGTH, ACTOR_ACTIVITY, REPEAT_RATE = range(3)  # the columns of `Factors.traits`
 
 
 class Site(NamedTuple):
@@ -89,7 +89,7 @@ def untrained_ranker() -> Ranker:
         Site(floats(KIND_MASK + 1) + 1, floats(KIND_MASK + 1), NEVER, CONFIG.walk_steps),
         Factors(
             floats(0, rank),
-            floats(0, 2),
+            floats(0, 3),
             rows,
             rows,
             rows,

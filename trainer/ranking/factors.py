@@ -7,6 +7,7 @@ from scipy import sparse
 
 from app.arrays import Csr, Floats, Ints
 from app.data.dataset import Dataset
+from app.data.graph import KIND_MASK, RATING
 from app.data.trends import ESTABLISHED_FROM
 from app.jit.compiled import kernel
 from app.recommend.config import CONFIG
@@ -38,10 +39,9 @@ def fit_factors(training: TrainingSet, data: Dataset, run: Run) -> Factors:
     confidence = min(CONFIDENCE_PER_ROOT * np.sqrt(cells / max(interests.nnz, 1)), MOST_CONFIDENCE)
     both = sparse.csr_array(sparse.hstack([interests, friendships], format="csr"))
     vectors = _alternate(both[np.diff(both.indptr) > 0], float(confidence), run)
-    activity = interests.T @ np.log1p(training.history_lengths) / (interests.sum(axis=0) + 1e-3)
     counts = data.user_count, data.item_count
     factors = index_factors(
-        training.items, vectors, activity.astype(np.float32), people, confidence, counts
+        training.items, vectors, _traits(data, training), people, confidence, counts
     )
     users = np.random.default_rng(0).permutation(np.unique(training.users))[:GROUPED_USERS]
     tastes = np.empty((len(users), RANK), np.float32)
@@ -50,6 +50,17 @@ def fit_factors(training: TrainingSet, data: Dataset, run: Run) -> Factors:
     columns = training.items.searchsorted(factors.items[:GROUPED_ITEMS])
     centres, group_likes = fit_groups(tastes, likes[users][:, columns])
     return factors._replace(group_centres=centres, group_likes=group_likes)
+
+
+def _traits(data: Dataset, training: TrainingSet) -> Floats:
+    """How active each item's people are, and how often they come back to it."""
+    actions = data.actions
+    repeats = np.sqrt(np.maximum(actions.values - 1, 0)) * (actions.stamps & KIND_MASK != RATING)
+    counts, activity, repeated = (
+        np.bincount(actions.items, weights, data.item_count)[training.items]
+        for weights in (None, np.log1p(training.history_lengths)[actions.users], repeats)
+    )
+    return np.column_stack([activity / counts, repeated / (counts + 5)]).astype(np.float32)
 
 
 def _friendships(data: Dataset, training: TrainingSet) -> tuple[Ints, sparse.csr_array]:

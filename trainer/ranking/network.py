@@ -24,6 +24,7 @@ LINEAR_PENALTY = 10.0
 HIDDEN_PENALTY = 6.0
 DROPOUT = 0.2
 LEAST_SPREAD = 0.05
+RAREST = 0.003
 OFFSET, OUTPUT = -2, -1
 
 
@@ -36,8 +37,9 @@ def fit_network(examples: Examples, run: Run) -> Network:
     sample = random.choice(list_count, min(list_count, 2000), replace=False)
     seen = examples.features[sample][np.isfinite(examples.offsets[sample])].astype(np.float64)
     centres, spreads = seen.mean(axis=0), seen.std(axis=0)
-    # A feature that never varied, such as trust where there is none yet, keeps its prior weight.
-    varies, spreads = spreads > 1e-4, np.maximum(spreads, LEAST_SPREAD)
+    # A feature that hardly occurs, such as trust where there is little yet, keeps its prior weight.
+    varies = (spreads > 1e-4) & (np.mean(seen != 0, axis=0) > RAREST)
+    spreads = np.maximum(spreads, LEAST_SPREAD)
     units, inputs = varies / spreads, examples.features
     inputs -= centres.astype(np.float32)
     inputs *= units.astype(np.float32)

@@ -48,6 +48,7 @@ class Features:
     liked_share: Plain
     mean_rating: Annotated[Number, About("predicted_rating")]
     actor_activity: Plain  # how active its people are
+    repeat_rate: Plain  # how often they come back to it
     vector_length: Plain
     likes_in_32: Trend  # of the site's latest actions
     likes_in_128: Annotated[Number, About("trending", 0.1)]

@@ -10,7 +10,7 @@ from app.jit.lanes import LANES
 from app.jit.pinning import pinned
 from app.recommend.context import Context
 from app.recommend.features.declared import Features
-from app.recommend.ranker import ACTOR_ACTIVITY, VECTOR_LENGTH, Factors
+from app.recommend.ranker import ACTOR_ACTIVITY, REPEAT_RATE, VECTOR_LENGTH, Factors
 from app.recommend.retrieval import links as link
 from app.recommend.retrieval import neighbours as circle
 from app.recommend.retrieval.factors import Taste, dot, place_of
@@ -66,6 +66,7 @@ def _describe_taste(
             continue
         vector, length = factors.vectors[place], factors.traits[place, VECTOR_LENGTH]
         row.vector_length, row.actor_activity = length, factors.traits[place, ACTOR_ACTIVITY]
+        row.repeat_rate = factors.traits[place, REPEAT_RATE]
         match, broad = dot(lasting, vector), _partial_dot(lasting, vector, 0, BROAD)
         row.taste, row.taste_share = _root(match), match * unit
         row.taste_cosine = match / (length * taste.lasting_length)

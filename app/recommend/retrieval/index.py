@@ -35,7 +35,7 @@ def partition(vectors: Floats, size: int) -> list[Longs]:
 def index_factors(
     items: Ints,
     vectors: Floats,
-    activity: Floats,
+    traits: Floats,
     people: Ints,
     confidence: float,
     counts: tuple[int, int],
@@ -53,7 +53,7 @@ def index_factors(
     person_places[people] = len(items) + np.arange(len(people))
     return Factors(
         vectors=np.concatenate([own, vectors[len(items) :]]),
-        traits=np.column_stack([activity[order], lengths + np.float32(1e-6)]),
+        traits=np.column_stack([lengths + np.float32(1e-6), traits[order]]),
         items=items[order],
         item_places=item_places,
         person_places=person_places,
