@@ -27,11 +27,12 @@ class RankingConfig(NamedTuple):
     group_sharpness: float = 4.0
 
     # Item-to-item links: how many a request reads
-    link_budget: int = 24_000
+    link_budget: int = 10_000
     recent_link_budget: int = 3000
 
     # Neighbourhoods: how many entries a request reads
     walk_steps: int = 2000  # at most; a job lowers it where links say the same
+    newcomer_steps: int = 400  # at least, for a history of one action
     friend_steps: int = 1000
     vote_steps: int = 2400
     voters: int = 60  # in each neighbourhood

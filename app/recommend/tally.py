@@ -87,7 +87,7 @@ def best_first(heap: Heap, held: int) -> None:
         _replace_worst(heap, last, score, row)
 
 
-@step
+@small_step
 def _replace_worst(heap: Heap, held: int, score: np.float32, row: int) -> None:
     at, child = 0, 1
     while child < held:

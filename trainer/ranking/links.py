@@ -27,7 +27,7 @@ CORE_SHARE = 0.25
 LINKS_PER_ROOT = 40  # of the source's number of actions
 LINK_LIMITS = (64, 256)
 # How much each lane counts when a source's links are chosen
-IMPORTANCE = np.array([1, 0.7, 0.5, 0, 0.7, 0.3, 0.3, 0.1], np.float32)
+IMPORTANCE = np.array([1, 0.7, 0.4, 0, 1.2, 0.4, 0.6, 0.1], np.float32)
 ROWS_AT_ONCE = 64
 BLOCKS_PER_REPORT = 8
 

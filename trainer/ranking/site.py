@@ -90,4 +90,4 @@ def _walk_steps(data: Dataset) -> int:
     counts = np.sort(np.bincount(data.actions.items))[::-1]
     whole_walk = np.square(counts).sum() / np.count_nonzero(np.bincount(data.actions.users))
     worth = max(6 * CONFIG.walk_steps / whole_walk, 2 * counts[DENSE_ITEMS:].sum() / counts.sum())
-    return int(CONFIG.walk_steps * min(max(worth, 0.1), 1))
+    return int(CONFIG.walk_steps * np.clip(1.2 * worth - 0.2, 0, 1))

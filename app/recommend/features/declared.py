@@ -50,10 +50,10 @@ class Features:
     actor_activity: Plain  # how active its people are
     repeat_rate: Plain  # how often they come back to it
     vector_length: Plain
-    likes_in_32: Trend  # of the site's latest actions
-    likes_in_128: Annotated[Number, About("trending", 0.1)]
-    likes_in_512: Annotated[Number, About("trending", 0.2)]
-    likes_in_2048: Annotated[Number, About("trending", 0.2)]
+    likes_in_32: Annotated[Number, About("trending", rising=True)]  # of the site's latest actions
+    likes_in_128: Annotated[Number, About("trending", 0.1, rising=True)]
+    likes_in_512: Annotated[Number, About("trending", 0.2, rising=True)]
+    likes_in_2048: Annotated[Number, About("trending", 0.2, rising=True)]
     likes_in_8192: Annotated[Number, About("trending", 0.1)]
     likes_in_32768: Trend
     likes_in_131072: Trend

@@ -16,6 +16,7 @@ from app.jit.lanes import (
     maximum,
     multiply,
     multiply_add,
+    prefetch,
     repeat,
     store,
 )
@@ -62,6 +63,10 @@ def _follow(links: Links, context: Context, scores: LinkScores) -> None:
         if count == 0:
             continue
         left -= count
+        coming = _extent(links, whole(context.items[max(at - 2, 0)]), FEWEST_LINKS)[0]
+        for line in range(3):  # the processor finds the rest by itself
+            prefetch(links.steps, (coming + line * LANES) * LANES)
+            prefetch(links.targets, coming + line * 2 * LANES)
         weights[EASE] = weights[TOGETHER] = interest
         weights[LIKE_EASE] = interest * (context.ratings[at] >= LIKE)
         weights[LEAN_EASE] = context.leans[at]

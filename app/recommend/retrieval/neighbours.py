@@ -80,6 +80,12 @@ def ask_neighbours(
     _settle_votes(contexts[0], neighbours)
 
 
+@small_step
+def _walk_steps(site: Site, context: Context) -> int:
+    """A short history may consist of items that are newer than the training."""
+    return max(site.walk_steps, CONFIG.newcomer_steps * (10 - context.length) // 9)
+
+
 @step
 def _find_people(graph: Graph, site: Site, context: Context, neighbours: Neighbours) -> None:
     ties, heap, used = neighbours.ties, neighbours.heap, whole(0)
@@ -97,7 +103,8 @@ def _find_people(graph: Graph, site: Site, context: Context, neighbours: Neighbo
             else context.friends[: context.friend_count]
         )
         # Short rows first: sharing a rare item or a choosy friend says the most.
-        for at in range(len(sources)):
+        steps = _walk_steps(site, context) if by_action else CONFIG.friend_steps
+        for at in range(len(sources) if steps else 0):
             length = degree(graph, relation, whole(sources[at]))
             weight = context.interests[at] if by_action else context.friend_weights[at]
             if weight > 0 and length > by_action:
@@ -105,7 +112,6 @@ def _find_people(graph: Graph, site: Site, context: Context, neighbours: Neighbo
                     heap, held, len(heap.rows), weight / np.sqrt(np.float32(length + 5)), at
                 )
         best_first(heap, held)
-        steps = site.walk_steps if by_action else CONFIG.friend_steps
         lane = CO_ACTORS if by_action else FRIENDS_OF_FRIENDS
         for place in range(held):
             people, values, _ = entries(graph, relation, whole(sources[heap.rows[place]]))
@@ -142,7 +148,7 @@ def _count_votes(graph: Graph, site: Site, context: Context, neighbours: Neighbo
             if ties.sums[slot, circle] > 0:
                 held = offer(heap, held, len(heap.rows), ties.sums[slot, circle], slot)
         best_first(heap, held)
-        steps = site.walk_steps if circle == CO_ACTORS else CONFIG.vote_steps
+        steps = _walk_steps(site, context) if circle == CO_ACTORS else CONFIG.vote_steps
         for slot in heap.rows[:held]:
             own = ties.sums[slot]
             if own[_HAS_VOTED] or (steps <= 0 and circle != CLOSE_FRIENDS):
