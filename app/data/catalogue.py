@@ -113,15 +113,15 @@ class LiveCatalogue:
         held = slice(0) if row == UNKNOWN else slice(*base.starts[row : row + 2])
         return base.items[held], base.values[held]
 
-    def logged_items(self, since: int) -> Ints:
+    def logged_items(self, since: int, until: int) -> Ints:
         """An item's last place in the log is the one that counts."""
-        return np.frombuffer(self._log[since:], np.int32)
+        return np.frombuffer(self._log[since:until], np.int32)
 
-    def logged_column(self, column: str, since: int) -> tuple[Ints, Doubles]:
-        """Places in `logged_items(since)`, and their values."""
+    def logged_column(self, column: str, since: int, until: int) -> tuple[Ints, Doubles]:
+        """Places in `logged_items`, and their values."""
         places, values = self._logged.get(column) or _no_entries()
-        first = bisect_left(places, since)
-        return np.frombuffer(places[first:], np.int32) - since, np.frombuffer(values[first:])
+        held = slice(bisect_left(places, since), bisect_left(places, until))
+        return np.frombuffer(places[held], np.int32) - since, np.frombuffer(values[held])
 
     def note_action(self, item: int, time: int) -> bool:
         """Tells whether it is the item's oldest, so that the item must be logged again."""
@@ -139,8 +139,9 @@ class LiveCatalogue:
         self._fit(item)
         own, place = unpack_details(details), len(self._log)
         attributes = own.get("attributes", {})
-        self._holders_gained.update(attributes.keys())
-        self._holders_gained.subtract(unpack_details(former).get("attributes", {}).keys())
+        before = unpack_details(former).get("attributes", {})
+        for name in attributes.keys() ^ before.keys():
+            self._holders_gained[name] += 1 if name in attributes else -1
         created = _created_at(own, self._first_actions[item])
         self.redatings += bool(created != self.created[item])
         self.created[item] = created

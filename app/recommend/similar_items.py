@@ -7,6 +7,7 @@ from app.data.graph import ACTIONS, ACTORS, DISMISSED, RATED, UNKNOWN, Graph
 from app.data.live import LiveCommunity
 from app.data.rows import read_row
 from app.recommend.content.live import LiveContent
+from app.recommend.explain import MOST_REASONS, SMALLEST_WEIGHT, Reason
 from app.recommend.features.declared import FEATURES
 from app.recommend.orders import Audience, rank
 from app.recommend.orders.audience import Scored
@@ -79,3 +80,13 @@ def rank_similar(viewer: Audience, query: Query, similar: Scored) -> Ranked:
         scores = scores + TASTE_WEIGHT * (scores.std() + 1e-3) * taste
     best = best_places(scores, query.count)
     return viewer.ranked(items[best], scores[best])
+
+
+def with_similarity(reasons: list[list[Reason]], seed: int) -> list[list[Reason]]:
+    """The list rests on similarity, so that leads, with the weight of the strongest other."""
+    return [
+        [Reason("similar_item", own[0].weight if own else SMALLEST_WEIGHT, [seed]), *own][
+            :MOST_REASONS
+        ]
+        for own in reasons
+    ]

@@ -19,7 +19,13 @@ from app.recommend.content.live import LiveContent
 from app.recommend.diversity import POOL as DIVERSITY_POOL
 from app.recommend.diversity import diversify
 from app.recommend.orders import Audience, rank
-from app.recommend.similar_items import find_similar, is_known, rank_similar, without_met
+from app.recommend.similar_items import (
+    find_similar,
+    is_known,
+    rank_similar,
+    with_similarity,
+    without_met,
+)
 from app.recommend.similar_users import similar_users
 from app.serving.answers import (
     ListedItem,
@@ -62,7 +68,7 @@ class Engine:
         self._content = LiveContent(self._ranker.content, learned and learned.model.item_codes)
         self._content.follow(self.community, community, learned and learned.trained_on)
         self._recommender = Recommender(self._ranker, public_ratings, self._content)
-        self._filters = Filters(self.community)
+        self.filters = Filters(self.community)
         # A job that found no ratings leaves a model without rows.
         self._trained_model = learned.model if learned and len(learned.model.item_counts) else None
         self._current: tuple[object, FactorModel] | None = None
@@ -98,9 +104,8 @@ class Engine:
         live, shown = self.community, read_cursor(options.cursor)
         user = UNKNOWN if user_id is None else live.users.row(user_id)
         query, alike = self._query(options, shown, page), None
-        if (seed := options.similar_to) is not None and is_known(
-            live, self._content, live.items.row(seed)
-        ):
+        seed = options.similar_to
+        if seed is not None and is_known(live, self._content, live.items.row(seed)):
             with self._row_of(user, extra) as row:
                 unmet = without_met(live.graph, row, query)
             alike = find_similar(self._recommender, live, seed, unmet)
@@ -111,7 +116,7 @@ class Engine:
                 ranked = diversify(audience, ranked, options.n, options.diversity)
             if seed is not None and alike is None and query.order == "best":
                 ranked = ranked._replace(scores=np.zeros_like(ranked.scores))  # none is alike
-            items = self._listed(audience, ranked, options)
+            items = self._listed(audience, ranked, options, seed if alike else None)
         cursor = None
         if len(items) == options.n:
             fingerprints = [live.label(item).fingerprint for item in ranked.items.tolist()]
@@ -178,7 +183,9 @@ class Engine:
     def _row_of(self, user: int, extra: History | None) -> AbstractContextManager[int]:
         return nullcontext(user) if extra is None else self.community.visitor(user, extra)
 
-    def _listed(self, audience: Audience, ranked: Ranked, options: ListOptions) -> list[ListedItem]:
+    def _listed(
+        self, audience: Audience, ranked: Ranked, options: ListOptions, like: str | None
+    ) -> list[ListedItem]:
         live, model, (low, high) = self.community, audience.model, self.scale
         labels = map(live.label, ranked.items.tolist())
         scores, ratings = _rounded(ranked.scores), _rounded(ranked.predicted_ratings)
@@ -195,6 +202,8 @@ class Engine:
             if options.order != "best" or options.similar_to is not None:
                 self._recommender.retrieve(live.graph, audience.user, Query(0, candidates=_NO_ROWS))
             found = explain.explain(audience, ranked.items, options.order)
+            if like is not None:
+                found = with_similarity(found, live.items.row(like))
             for item, reasons in zip(items, found, strict=True):
                 item["reasons"] = [worded(live, one, options.name_users) for one in reasons]
         return items
@@ -207,18 +216,16 @@ class Engine:
             excluded = np.append(named, np.array(rows + (page.items if page else []), np.int32))
         if page and not options.explain and options.similar_to is None:
             evidence_key = (page, live.changes_held, options.repeats)
-        needs_ratings = options.order == "predicted_rating"
+        needs_ratings, offered = options.order == "predicted_rating", options.candidates
         return Query(
             count=max(options.n, DIVERSITY_POOL) if options.diversity else options.n,
             order="best" if needs_ratings and self._list_model is None else options.order,
             novelty=options.novelty,
             repeats=options.repeats,
-            filter=self._filters.matching(options.categories, options.filter),
+            filter=self.filters.matching(options.categories, options.filter),
             excluded=excluded,
-            candidates=None
-            if options.candidates is None
-            else self._known_items(options.candidates),
             shown=len(shown),
+            candidates=None if offered is None else self._known_items(offered),
             evidence_key=evidence_key,
         )
 

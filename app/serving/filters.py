@@ -1,7 +1,10 @@
 """A request's filter as a mask of items, which is kept and follows the items that change."""
 
+import asyncio
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -28,36 +31,66 @@ KEPT_BYTES = 64 << 20
 BYTES_PER_ITEM = 6
 RANKED_MEMBERS = 4096  # retrieval tries no more, so the rest need no order
 CHANGE_WEIGHT = 64  # in actions: how far a changed item disturbs that order
+TESTED_ON_THE_LOOP = 10_000  # items
+
+type Key = tuple[tuple[str, ...], str | None]
+
+_thread = ThreadPoolExecutor(1, "filters")
 
 
 class Filters:
     def __init__(self, live: LiveCommunity) -> None:
         self._live = live
         affordable = KEPT_BYTES // (BYTES_PER_ITEM * len(live.items) + 1)
-        self._kept = lru_cache(min(max(affordable, FEWEST_KEPT), MOST_KEPT))(partial(_Mask, live))
+        self._room = min(max(affordable, FEWEST_KEPT), MOST_KEPT)
+        self._kept: OrderedDict[Key, _Mask] = OrderedDict()
+        self._building: dict[Key, asyncio.Future[_Mask]] = {}
 
     def matching(self, categories: Sequence[str], text: str | None) -> Filter | None:
         if not categories and text is None:
             return None
-        return self._kept(tuple(categories), text).current()
+        key = tuple(categories), text
+        return self._keep(key, self._kept.get(key) or _Mask(self._live, *key)).current()
+
+    async def prepare(self, categories: Sequence[str], text: str | None) -> None:
+        """Builds a mask in a thread, if `matching` would hold the event loop for long."""
+        key, catalogue = (tuple(categories), text), self._live.catalogue
+        tested = self._kept[key].version if key in self._kept else -catalogue.packed_count
+        if (not categories and text is None) or catalogue.version - tested <= TESTED_ON_THE_LOOP:
+            return
+        if key not in self._building:
+            loop = asyncio.get_running_loop()
+            self._building[key] = loop.run_in_executor(_thread, _Mask, self._live, *key)
+            self._building[key].add_done_callback(lambda _: self._building.pop(key))
+        self._keep(key, await asyncio.shield(self._building[key]))
+
+    def _keep(self, key: Key, mask: _Mask) -> _Mask:
+        self._kept[key] = mask
+        self._kept.move_to_end(key)
+        if len(self._kept) > self._room:
+            self._kept.popitem(last=False)
+        return mask
 
 
 class _Mask:
+    """May be made while items change: it reads the log only as far as that went at the start."""
+
     def __init__(self, live: LiveCommunity, categories: Sequence[str], text: str | None) -> None:
         parts = [in_categories(categories)] if categories else []
         self._live, self._attributes = live, frozenset[str]()
         if text is not None:
             parsed = parse_filter(text)
             parts, self._attributes = [*parts, parsed.condition], parsed.attributes
-        self._condition, self._version, catalogue = AllOf(parts), 0, live.catalogue
+        self._condition, self.version, catalogue = AllOf(parts), 0, live.catalogue
         self._check_names()
         packed = _holds(self._condition, catalogue.packed_count, _sorted, catalogue.packed_column)
         self._mask = grown(packed, len(packed))  # never empty, which would admit all
         self._is_member = np.zeros_like(self._mask)
         self._members, self._ranked_at = np.empty(0, np.int32), -np.inf
+        self.current()
 
     def current(self) -> Filter:
-        if self._version != self._live.catalogue.version:
+        if self.version != self._live.catalogue.version:
             self._check_names()
             self._follow_changes()
         if self._clock() - self._ranked_at > len(self._members):
@@ -70,12 +103,13 @@ class _Mask:
                 raise InvalidInputError(f"filter: no item has the attribute {name[:64]!r}")
 
     def _clock(self) -> int:
-        return int(self._live.graph.ledger[VERSION]) + CHANGE_WEIGHT * self._version
+        return int(self._live.graph.ledger[VERSION]) + CHANGE_WEIGHT * self.version
 
     def _follow_changes(self) -> None:
-        catalogue, since = self._live.catalogue, self._version
-        items, self._version = catalogue.logged_items(since), catalogue.version
-        column = partial(catalogue.logged_column, since=since)
+        catalogue, since = self._live.catalogue, self.version
+        self.version = until = catalogue.version
+        items = catalogue.logged_items(since, until)
+        column = partial(catalogue.logged_column, since=since, until=until)
         if (count := len(self._live.items)) > len(self._mask):
             self._mask, self._is_member = grown(self._mask, count), grown(self._is_member, count)
         self._mask[items] = _holds(self._condition, len(items), _unsorted, column)

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import operator
 from datetime import UTC, datetime
@@ -11,6 +12,7 @@ from app.errors import InvalidInputError
 from app.rules import to_microseconds
 from app.serving.conditions import parse_filter
 from app.serving.engine import Engine
+from app.serving.filters import TESTED_ON_THE_LOOP
 from tests.options.site import described, engine_of, listed, snapshot_of
 
 NUMBERS = (-1, 0, 1, 1.0, 2.5, 2000)
@@ -123,6 +125,25 @@ def test_a_kept_filter_reaches_many_later_items():
     assert listed(engine, filter=cheap) == []
     engine.community.apply([described(f"i{n}", attributes={"price": n}) for n in range(500, 0, -1)])
     assert set(listed(engine, n=100, filter=cheap)) == {f"i{n}" for n in range(1, 20)}
+
+
+def test_a_mask_that_a_thread_builds_misses_no_change_made_meanwhile():
+    def priced(numbers, shift=0):
+        return [described(f"i{n}", attributes={"price": n + shift}) for n in numbers]
+
+    engine, free = engine_of(priced(range(TESTED_ON_THE_LOOP + 1), 1)), '{"price": 0}'
+
+    async def ask_while_writing():
+        asked = [asyncio.create_task(engine.filters.prepare([], free)) for _ in range(3)]
+        for number in range(200):
+            await asyncio.sleep(0)
+            engine.community.apply(priced([number], -number))
+        await asyncio.gather(*asked)
+        with pytest.raises(InvalidInputError, match="prise"):
+            await engine.filters.prepare([], '{"prise": 0}')
+
+    asyncio.run(ask_while_writing())
+    assert set(listed(engine, n=300, filter=free)) == {f"i{n}" for n in range(200)}
 
 
 def test_categories_are_alternatives_and_the_filter_narrows_them():

@@ -45,8 +45,9 @@ def test_a_visitor_s_events_count_in_the_order_given_unless_they_have_times(engi
 
 def test_similar_items_are_what_the_same_people_pick(engine):
     assert camps(listed(engine, similar_to="a1", exclude=["shared"])) == {"a"}
-    newest = engine.recommend(None, ListOptions(similar_to="a1", order="newest"))["items"]
-    assert "a1" not in [item["item_id"] for item in newest]
+    for item in engine.recommend("b-user0", ListOptions(similar_to="a1", explain=True))["items"]:
+        first = item["reasons"][0]
+        assert (first["kind"], first["items"][0]["item_id"]) == ("similar_item", "a1")
 
 
 def test_similar_items_lean_to_the_viewer_and_leave_out_what_they_have_met(engine):

@@ -51,6 +51,7 @@ async def recommend_to_user(
 
 async def list_for_stored_user(service: Service, user_id: str, query: ListQuery) -> Listing:
     engine = await service.tailer.engine_for(query.min_revision, (user_id,))
+    await engine.filters.prepare(query.category, query.filter)
     return list_in_variant(service, user_id, query, partial(_from_url, service, engine, user_id))
 
 
@@ -61,6 +62,7 @@ async def recommend(
     """A list for a visitor who is not stored, or a ranking of your own candidates."""
     service = service_of(request)
     engine = await _engine(service, max(body.min_revision, read.min_revision), body.user_id)
+    await engine.filters.prepare(body.category, body.filter)
     return as_json(_from_json(service, engine, body.user_id, body.history(engine.scale), body))
 
 
@@ -77,6 +79,7 @@ async def fill_page(
             await asyncio.sleep(0)
             began = monotonic()
         try:
+            await engine.filters.prepare(row.category, row.filter)
             rows.append(_from_json(service, engine, body.user_id, history, row, page))
         except InvalidInputError as error:
             raise InvalidInputError(f"rows[{place}].{error}") from None
@@ -90,6 +93,7 @@ async def similar_items(
     """Items that the same people pick and like."""
     service = service_of(request)
     engine = await _engine(service, query.min_revision, query.user_id)
+    await engine.filters.prepare(query.category, query.filter)
     return as_json(_from_url(service, engine, query.user_id, query, item_id))
 
 

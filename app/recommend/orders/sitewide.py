@@ -22,7 +22,7 @@ def rank_trending(audience: Audience, query: Query) -> Scored:
     graph = audience.live.graph
     audience.read()
     items = audience.eligible(query, audience.recommender.leaders(graph))
-    if len(items) < query.count or query.novelty:
+    if len(items) < query.count:
         items = audience.eligible(query)
     items = np.sort(items)
     return audience.top(query, items, TREND_UNITS * _trend_scores(audience, items))
@@ -34,9 +34,8 @@ def rank_newest(audience: Audience, query: Query) -> Scored:
     version, newest = _newest.get(catalogue, (-1, None))
     if version != catalogue.redatings:
         dates = catalogue.created[: len(audience.live.items)]
-        newest = best_places(np.where(dates == NOT_YET, NEVER, dates), NEWEST_AT_HAND).astype(
-            np.int32
-        )
+        dates = np.where(dates == NOT_YET, NEVER, dates)
+        newest = best_places(dates, NEWEST_AT_HAND).astype(np.int32)
         _newest[catalogue] = catalogue.redatings, newest
     items = audience.eligible(query, newest)
     if len(items) < query.count:
