@@ -29,9 +29,9 @@ def push_away(factors: Factors, contexts: Sequence[Context], items: Ints, scores
 
 
 @small_step
-def cosine(factors: Factors, place: int, other: int) -> np.float32:
+def cosine(factors: Factors, place: int, other: int) -> float:
     lengths = factors.traits[place, VECTOR_LENGTH] * factors.traits[other, VECTOR_LENGTH]
-    return np.float32(dot(factors.vectors[place], factors.vectors[other]) / lengths)
+    return float(dot(factors.vectors[place], factors.vectors[other]) / lengths)
 
 
 @step

@@ -18,11 +18,11 @@ from app.recommend import grounds
 from app.recommend.context import Context
 from app.recommend.features.declared import COLUMNS, FEATURES, Features
 from app.recommend.grounds import FEWEST_PEOPLE, Case, Ground
-from app.recommend.orders import Audience
 from app.recommend.policy import apply_rules
 from app.recommend.records import record_type
 from app.recommend.reranker import rerank
 from app.recommend.tally import Heap
+lazy from app.recommend.orders import Audience
 
 # Where what a kind would say is not so, its weight passes to a later one that says less.
 KINDS = (
@@ -161,7 +161,7 @@ def _choose_for(
         strongest = max(strongest, weight)
     weights[leading] = weights[REPEAT] = strongest * np.float32(1.001)
 
-    count, taken = 0, chosen[0].named[:0]
+    count = 0
     while count < len(chosen):
         kind = 0
         for other in range(len(weights)):
@@ -170,9 +170,8 @@ def _choose_for(
             break
         ground = chosen[count]
         ground.people = ground.named_count = np.int32(0)
-        if _holds(case, context, item, row, whole(kind), taken, ground, shown):
+        if _holds(case, context, item, row, whole(kind), chosen[:count], ground, shown):
             ground.kind, ground.weight = np.int32(kind), weights[kind]
-            taken = ground.named[: ground.named_count] if len(taken) == 0 else taken
             count += 1
         elif kind in (OWN, TRUSTEES):
             heir = TOGETHER if kind == OWN else NETWORK
@@ -193,7 +192,7 @@ def _holds(
     item: int,
     row: Features,
     kind: int,
-    taken: Ints,
+    earlier: Sequence[Ground],
     ground: Ground,
     shown: Flags,
 ) -> bool:
@@ -201,7 +200,7 @@ def _holds(
     if kind <= TOGETHER:
         which = grounds.LIKED if kind == OWN else grounds.PICKED
         which = grounds.PICKED_LATELY if kind == RECENT else which
-        return grounds.name_sources(case, context, item, whole(which), taken, ground)
+        return grounds.name_sources(case, context, item, whole(which), earlier, ground)
     if kind == TRUSTEES:
         return grounds.count_trustees(graph, context, item, ground, shown)
     if kind == NETWORK:

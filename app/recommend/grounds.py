@@ -3,6 +3,7 @@
 A statement about other people needs three of them. A rating that is public stands for all three.
 """
 
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -136,14 +137,15 @@ def is_liked_in_network(case: Case, context: Context, item: int) -> bool:
 
 @step
 def is_in_liked_category(graph: Graph, context: Context, item: int) -> bool:
-    """One in which the user has more likes than dislikes."""
+    """One in which the user's newest actions hold more likes than dislikes."""
+    length = min(context.length, SOURCES_COMPARED)
     for category in entries(graph, CATEGORIES, item)[0]:
         balance = 0
-        for at in range(context.length):
+        for at in range(length):
             lean = int(context.ratings[at] >= LIKE) - int(context.ratings[at] < DISLIKE)
             for other in entries(graph, CATEGORIES, whole(context.items[at]) if lean else -1)[0]:
                 balance += lean * (other == category)
-            if balance > context.length - at:
+            if balance > length - at:
                 break
         if balance > 0:
             return True
@@ -169,9 +171,9 @@ def _go_together(graph: Graph, context: Context, item: int, other: int) -> bool:
 
 @step
 def name_sources(
-    case: Case, context: Context, item: int, which: int, taken: Ints, ground: Ground
+    case: Case, context: Context, item: int, which: int, earlier: Sequence[Ground], ground: Ground
 ) -> bool:
-    """Names the user's items that are closest to this one, other than those that are `taken`."""
+    """Names the user's items that are closest to this one, and that no earlier reason has."""
     graph, factors, heap, held = case.graph, case.factors, case.heap, whole(0)
     place, stamps = place_of(factors.item_places, item), entries(graph, ACTIONS, context.user)[2]
     length = min(context.recent_length, LATEST) if which == PICKED_LATELY else context.length
@@ -179,13 +181,14 @@ def name_sources(
         source = whole(context.items[at])
         is_open = context.ratings[at] >= (LIKE if which == LIKED else CONFIG.disliked_below)
         is_open &= which != LIKED or stamps[len(stamps) - 1 - at] & KIND_MASK == RATING
-        for other in taken:
-            is_open &= other != source
+        for given in earlier:
+            for other in given.named[: given.named_count]:
+                is_open &= other != source
         if is_open and source != item and graph.listable[source]:
             origin = place_of(factors.item_places, source)
             # Without factors, only people can link the two. Such pairs are tried last.
-            closeness = cosine(factors, place, origin) if min(place, origin) >= 0 else np.float32(0)
-            held = offer(heap, held, len(heap.rows), closeness, at)
+            closeness = cosine(factors, place, origin) if min(place, origin) >= 0 else 0.0
+            held = offer(heap, held, len(heap.rows), np.float32(closeness), at)
     best_first(heap, held)
     count, least = 0, -1.0
     for rank in range(held):

@@ -5,7 +5,7 @@ One private item in common counts for nothing: not in a score, and not in who is
 
 import numpy as np
 
-from app.arrays import Floats, Ints, Longs
+from app.arrays import Doubles, Floats, Ints, Longs
 from app.data.graph import (
     ACTIONS,
     BLOCKED_BY,
@@ -26,10 +26,10 @@ from app.data.rows import read_entries, read_row
 from app.jit.borrowing import borrowed, step, whole
 from app.jit.compiled import kernel
 from app.rating.standing import count_established
-from app.recommend.orders import Audience
-from app.recommend.pipeline import NO_ROWS, Query
 from app.recommend.retrieval import neighbours
 from app.recommend.sorting import best_places
+lazy from app.recommend.orders import Audience
+lazy from app.recommend.pipeline import NO_ROWS, Query
 
 EXTRA_PEOPLE = 100
 NEWER_PEOPLE = 500
@@ -55,7 +55,7 @@ def similar_users(audience: Audience, count: int) -> tuple[Ints, Floats]:
         fading = (times != NEVER) / (1 + (months / HALF_PRESENT_MONTHS) ** 2)
         return np.asarray(np.maximum(fading, LEAST_PRESENCE), np.float32)
 
-    def strongest(people: Ints, ties: Floats) -> Ints:
+    def strongest(people: Ints, ties: Floats | Doubles) -> Ints:
         is_open = (ties > 0) & ~np.isin(people, barred)
         people = people[is_open]
         return people[best_places(ties[is_open] * presence(people), wanted)]
