@@ -20,6 +20,7 @@ DISLIKES_COMPARED = 10  # the newest
 LIKES_COMPARED = 100
 # The cosine from which an item is pushed: for someone with dislikes alone, and with few of them.
 NEAR_FROM, VERY_NEAR_FROM = 0.1, 0.6
+TWIN_WEIGHT = 5  # so that no fame can make up for being all but the same item
 
 
 @pinned
@@ -58,4 +59,5 @@ def _push(factors: Factors, context: Context, room: Ints, items: Ints, scores: F
             if margin <= 0:
                 break
             margin = min(margin, float(nearest - cosine(factors, place, whole(other))))
-        scores[at] -= CONFIG.aversion_penalty * strength * max(margin, 0.0)
+        margin = max(margin, 0.0)
+        scores[at] -= CONFIG.aversion_penalty * strength * (margin + TWIN_WEIGHT * margin**4)

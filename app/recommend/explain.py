@@ -21,6 +21,7 @@ from app.recommend.grounds import FEWEST_PEOPLE, Case, Ground
 from app.recommend.policy import apply_rules
 from app.recommend.records import record_type
 from app.recommend.reranker import rerank
+from app.recommend.retrieval.factors import place_of
 from app.recommend.tally import Heap
 lazy from app.recommend.orders import Audience
 
@@ -153,6 +154,8 @@ def _choose_for(
 ) -> None:
     if context.length == 0:  # taste then comes from friends alone
         _pass_on(weights, whole(OWN), whole(TRUSTEES))
+    if place_of(case.factors.item_places, item) < 0:  # only people link it to the user's items
+        _pass_on(weights, whole(TOGETHER), whole(OWN))
     if not grounds.is_rising(case, item):
         _pass_on(weights, whole(TREND), whole(POPULAR))
         leading = POPULAR if leading == TREND else leading
@@ -214,7 +217,7 @@ def _holds(
     if kind == CATEGORY:
         return grounds.is_in_liked_category(graph, context, item)
     if kind == CONTENT:
-        return grounds.has_likes(context)
+        return bool(row.text_overlap > 0) and grounds.has_likes(context)
     if kind == REPEAT:
         return grounds.action_of(graph, context.user, item) == grounds.EVENT
     return kind == TREND

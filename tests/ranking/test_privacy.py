@@ -19,6 +19,7 @@ ASKING = (
 
 def with_secrets_of(films, person, act, is_public=False):
     later = [*established("target", "other"), *(act(person, item) for item in SECRETS)]
+    later += [act("other" if person == "target" else "target", f"not {x}") for x in SECRETS]
     return films.engine([*later, trusts("follower", "target")], is_public)
 
 

@@ -89,6 +89,8 @@ class Facts:
             case "categories":
                 liked = [one for one in self.times[user] if stars.get(one, 5) >= 4]
                 assert any(self.categories[item] & self.categories[one] for one in liked)
+            case "content":
+                assert any(self.categories[item] & self.categories[x] for x in self.times[user])
             case "repeat":
                 assert item in self.times[user]
             case _:

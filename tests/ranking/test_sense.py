@@ -54,8 +54,14 @@ def test_disliking_the_best_known_of_a_kind_brings_less_of_that_kind():
     group = group_of(known[0])
     disliked = known[group_of(known) == group][:4]
     engine = film_site().engine([rated("me", item, 1) for item in disliked])
-    usual = listed(engine, None, 30, exclude=[*map(str, disliked)])
-    assert 2 * sum(group_of(listed(engine, "me", 30)) == group) < sum(group_of(usual) == group)
+    offered = [str(item) for item in known if item not in disliked]
+
+    def mean_place(user):
+        return np.flatnonzero(
+            group_of(listed(engine, user, 100, candidates=offered)) == group
+        ).mean()
+
+    assert mean_place("me") > mean_place(None) + 10
 
 
 @pytest.mark.parametrize(("fans", "is_public"), [("a", True), ("ab", False)])
