@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-KERNEL_TESTS := tests/models tests/engine tests/ranking
+KERNEL_TESTS := tests/models tests/engine tests/ranking tests/content
 
 .PHONY: demo test test-bounds check install pins
 
