@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.arrays import Flags, Floats, Ints
-from app.data.graph import ACTION_COUNT, RATERS, degree
+from app.data.graph import ACTION_COUNT, ACTORS, RATERS, degree
 from app.data.likes import LIKE
 from app.data.trends import ALL_TIME, likes_in
 from app.jit.borrowing import borrowed, step, whole
@@ -44,6 +44,7 @@ OWN, RECENT, TOGETHER, TRUSTEES, NETWORK, TREND, POPULAR, PREDICTED, CATEGORY, C
 )
 MOST_REASONS = 3
 SMALLEST_WEIGHT = 0.05
+LEAST_OVERLAP = 0.3  # the root of a cosine
 MIDDLING_RATING = 5 / 6  # normalised: three and a half stars out of five
 # An order that is not `best` rests on one kind of evidence, which comes first.
 _LEADING = {
@@ -162,6 +163,8 @@ def _choose_for(
     strongest = np.float32(SMALLEST_WEIGHT)
     for weight in weights:
         strongest = max(strongest, weight)
+    if degree(case.graph, ACTORS, item) == 0:  # it was placed by its content
+        weights[CONTENT] = strongest
     weights[leading] = weights[REPEAT] = strongest * np.float32(1.001)
 
     count = 0
@@ -217,7 +220,7 @@ def _holds(
     if kind == CATEGORY:
         return grounds.is_in_liked_category(graph, context, item)
     if kind == CONTENT:
-        return bool(row.text_overlap > 0) and grounds.has_likes(context)
+        return grounds.has_likes(context) and bool(row.text_overlap >= LEAST_OVERLAP)
     if kind == REPEAT:
         return grounds.action_of(graph, context.user, item) == grounds.EVENT
     return kind == TREND

@@ -130,6 +130,18 @@ def test_an_item_that_was_unmet_at_training_is_listed(served):
     assert not any(counts)
 
 
+def test_edits_to_known_items_do_not_bury_a_new_one_and_it_has_a_reason(served):
+    engine = post(served(), new=described("tent hiking lantern deluxe"))
+    known = [f"known{number}" for number in range(1500)]
+    fans = [f"fan{number}" for number in range(10)]
+    engine.community.apply([(Kind.EVENT, fan, id_, ("view", NOW)) for id_ in known for fan in fans])
+    post(engine, **dict.fromkeys(known, described("Wimple Jug")))
+    assert reach(engine, "new")[0] >= 8
+    items = engine.recommend("u0-0", ListOptions(explain=True))["items"]
+    [reasons] = [item["reasons"] for item in items if item["item_id"] == "new"]
+    assert "content" in [reason["kind"] for reason in reasons]
+
+
 def test_a_new_item_and_its_like_are_similar_both_ways(served):
     engine = served()
     post(engine, twin=described(engine.community.titles[engine.community.items.row("3-5")]))

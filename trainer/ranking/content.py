@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from app.arrays import Floats, Ints, Longs
+from app.arrays import Flags, Floats, Ints, Longs
 from app.data.dataset import Dataset
 from app.data.graph import CATEGORIES, DAY
 from app.data.terms import BUCKETS, ITEMS_AT_ONCE, Terms
@@ -15,7 +15,7 @@ from app.jit.borrowing import borrowed
 from app.jit.compiled import kernel
 from app.rating.factors import BIAS_SHRINKAGE, FactorModel
 from app.recommend.content.encoding import encode, weigh_terms
-from app.recommend.content.search import NEW_UNTIL
+from app.recommend.content.live import are_new
 from app.recommend.content.tables import (
     AUDIENCE,
     RATING_CODE,
@@ -27,7 +27,6 @@ from app.recommend.ranker import LEAF, Factors
 from app.recommend.retrieval.index import partition
 from trainer.run import Run
 
-RARITY_POWER = 1.0
 ROW_LIMIT = 1 << 16  # terms in the regressions, the commonest first
 EXAMPLE_LIMIT = 40_000  # items, the best known first
 AUDIENCE_PENALTY = 1.0
@@ -55,8 +54,7 @@ def fit_content(data: Dataset, factors: Factors, run: Run) -> Content:
         audiences = _ridge(matrix, targets - targets.mean(axis=0), AUDIENCE_PENALTY)
         encoder = encoder._replace(audiences=audiences, usual_appeal=float(appeals.mean()))
     entries = _encode_all(encoder, terms, described, run)[0]
-    is_new = actors[described] < np.where(entries["is_fresh"], NEW_UNTIL, 1)
-    return _indexed(encoder, entries, is_new, data.item_count)
+    return _indexed(encoder, entries, are_new(entries, actors[described]), data.item_count)
 
 
 def fit_rating_priors(
@@ -106,7 +104,7 @@ def _count_terms(terms: Terms, described: Ints) -> Encoder:
     times = terms.posted_at[described]
     latest = int(times.max())
     return untrained_content().encoder._replace(
-        rarities=(np.log((len(described) + 2) / (counts + 1)) ** RARITY_POWER).astype(np.float32),
+        rarities=np.log((len(described) + 2) / (counts + 1)).astype(np.float32),
         rows=rows,
         audiences=np.zeros((len(shared), AUDIENCE + 1), np.float32),
         fresh_after=min(max(int(np.median(times)) + IMPORT_SPAN, latest - FRESH_FOR), latest),
@@ -186,7 +184,7 @@ def _encode_all(encoder: Encoder, terms: Terms, items: Ints, run: Run) -> tuple[
     return np.concatenate(entries), np.concatenate(codes)
 
 
-def _indexed(encoder: Encoder, entries: Any, is_new: Any, item_count: int) -> Content:
+def _indexed(encoder: Encoder, entries: Any, is_new: Flags, item_count: int) -> Content:
     vectors = entries["vector"].astype(np.float32)
     vectors[:, AUDIENCE:] /= 2  # as a search weighs them
     new, proven = (

@@ -11,7 +11,7 @@ from app.data.graph import ACTORS, Graph, degree
 from app.jit.borrowing import borrowed, small_step, step, whole
 from app.jit.lanes import LANES, load, load_bytes, multiply_add, repeat, total
 from app.jit.pinning import pinned
-from app.recommend.content.live import ContentIndex
+from app.recommend.content.live import NEW_UNTIL, ContentIndex
 from app.recommend.content.tables import AUDIENCE, KEPT_TERMS, SKETCH, WIDTH, Entry
 from app.recommend.context import SLOW, Context
 from app.recommend.eligibility import Gate, is_eligible, take
@@ -20,7 +20,6 @@ from app.recommend.retrieval.factors import place_of
 from app.recommend.tally import Heap, offer
 
 PROFILE_ITEMS = 48  # the newest
-NEW_UNTIL = 10  # people: then a fresh item has had its chance
 # An item's merit, in log odds of being picked
 AUDIENCE_WEIGHT = 7.0
 OVERLAP_WEIGHT = 3.0  # of the root of the terms' cosine
@@ -96,12 +95,14 @@ def search_content(
             first, stop = index.leaf_starts[leaf], index.leaf_starts[leaf + 1]
             held = _scan(index, graph, gate, profile, only_new, first, stop, into, held)
         # Of the later entries, the newest; and of the rest, a stretch that differs by user.
-        half, first = (DEEP_ENTRIES if is_deep else QUICK_ENTRIES) // 2, len(index.trained)
-        stop = first + len(index.later)
-        newest = max(stop - half, first)
-        start = first + half * (user % max(-((first - newest) // half), 1))
-        for begin, end in ((newest, stop), (start, min(start + half, newest))):
-            held = _scan(index, graph, gate, profile, only_new, begin, end, into, held)
+        half = (DEEP_ENTRIES if is_deep else QUICK_ENTRIES) // 2
+        count = len(index.arrivals) if only_new else len(index.later)
+        newest = max(count - half, 0)
+        start = half * (user % max((newest + half - 1) // half, 1))
+        for begin, end in ((newest, count), (start, min(start + half, newest))):
+            for at in range(begin, end):
+                place = len(index.trained) + (whole(index.arrivals[at]) if only_new else at)
+                held = _scan(index, graph, gate, profile, only_new, place, place + 1, into, held)
     for item in into.rows[:held]:
         take(gate, item)
     return held
