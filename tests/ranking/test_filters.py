@@ -104,7 +104,8 @@ def test_the_classic_order_skips_only_items_that_cannot_lead():
 
 def test_novelty_moves_a_list_to_less_popular_items(films):
     engine = films.engine()
-    counts = np.bincount([int(one[2]) for one in films.changes if one[0] == Kind.RATING])
+    items = [int(one[2]) for one in films.changes if one[0] == Kind.RATING]
+    counts = np.bincount(items, minlength=len(films.snapshot.item_ids))
     popularity = [
         np.mean([counts[listed(engine, user, novelty=novelty)] for user in range(30)])
         for novelty in (0.0, 0.4, 1.0)

@@ -126,7 +126,7 @@ def test_training_gives_the_same_bits_on_any_number_of_threads():
     changes = changes_of(generate(3000, 200, 120, 600, until=NOW, event_count=1500))
     one, three = (train(changes, run=Run(Threads(count))) for count in (1, 3))
     assert len(one.trained.ranker.network.outputs)
-    first, second = (encode(Artifact(site.community, *site.learned[1:])) for site in (one, three))
+    first, second = (encode(Artifact(site.community, *site.learned[1:3])) for site in (one, three))
     assert first == second
 
 

@@ -28,7 +28,7 @@ LIKENESS_WEIGHT = 12.0  # of the sketch, when alike items are sought rather than
 APPEAL_WEIGHT = 0.8
 FRESH_BONUS = 2.0
 # How far a search reads: leaves, and entries that are in none
-QUICK_LEAVES, QUICK_ENTRIES = 16, 1024
+QUICK_LEAVES, QUICK_ENTRIES = 8, 1024
 DEEP_LEAVES, DEEP_ENTRIES = 96, 8192
 FAINT_PROFILE = 64.0  # in 127ths
 

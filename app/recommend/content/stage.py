@@ -104,4 +104,5 @@ class ContentStage:
         count = search_content(
             self._live.now, graph, gate, self._profile, members, only_new, is_deep, self._user, best
         )
+        best.rows[:count].sort()  # so that ties do not fall by the order in which items were posted
         return items[: len(found) + count]
