@@ -13,7 +13,8 @@ EVENT_LIMIT = 5000  # the newest
 VISIT_FADE = 0.96  # what is left of a purchase's weight after each later visit
 UNPROVEN = 0.8  # of an item's first purchase, which shows no habit yet
 DUE_BOOST = 2.0  # over its share of visits, for a regular item at its usual gap
-CHANCE_GAPS = 0.25  # so many gaps are taken to be as irregular as chance
+UNSCHEDULED = 0.5  # a variance of gaps, over their squared mean, that shows no schedule
+CHANCE_GAPS = 0.5  # so many gaps are taken to be as irregular as chance
 FIRST_CHANCE = 0.05  # that the best new item is taken; it falls with the rank
 
 
@@ -56,8 +57,8 @@ def habits_of(items: Ints, times: Longs, worth: Floats, now: int) -> tuple[Ints,
     counts = np.bincount(places) - 1
     usual = np.bincount(places, gaps) / np.maximum(counts, 1) + 1e-9
     strays = np.bincount(places, ~is_first * (gaps / usual[places] - 1) ** 2)
-    irregularity = np.minimum((strays + CHANCE_GAPS) / (np.maximum(counts - 1, 0) + CHANCE_GAPS), 1)
-    irregularity **= 2  # a few days either way are still a schedule
+    variation = (strays + CHANCE_GAPS) / (np.maximum(counts - 1, 0) + CHANCE_GAPS)
+    irregularity = np.minimum(variation / UNSCHEDULED, 1) ** 2
     waited = np.maximum(now - times[firsts + counts], 0) / DAY / usual
     on_schedule = np.interp(waited, (0, 0.5, 1, 2, 4), (0, 0.3, DUE_BOOST, DUE_BOOST, 1))
     return items[firsts], habits, irregularity + (1 - irregularity) * on_schedule
