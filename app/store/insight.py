@@ -33,7 +33,7 @@ def read_events(
 
 
 def count_events(connection: Connection, ids: dict[str, str], limit: int) -> dict[str, int]:
-    """By type, the most common first. Past the limit, a site's sample is its first users' events."""
+    """By type, the most common first. Past the limit, a site's first users are the sample."""
     rows = select(events.c.type).filter_by(**ids)
     sample = (rows if ids else rows.order_by(events.c.user_id)).limit(limit).subquery().c
     counted = select(sample.type, func.count()).group_by(sample.type)

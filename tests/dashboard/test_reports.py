@@ -35,7 +35,7 @@ def test_what_an_experiments_report_allows_one_to_say(page, server, visit):
     expect(card(page, "buy")).to_contain_text(f"−50%−{-low:.0%} to −{-high:.0%}Worse")
     look_at("“new” does better than “old”")
     expect(conclusion).to_contain_text("are at least")
-    expect(card(page, "buy")).to_contain_text("% or more")
+    expect(card(page, "buy")).to_contain_text("% or higher")
     look_at("The results are mixed")
     expect(conclusion.get_by_role("listitem")).to_contain_text(["more likely", "less likely"])
     look_at("Nothing can be concluded")

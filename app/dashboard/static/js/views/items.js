@@ -71,9 +71,10 @@ function summary(item) {
     item.categories.map((name) => badge(name)),
     unavailable(item),
   );
+  const users = (item.actions > item.ratings || !item.ratings) && tile("Users", format.number(item.actions));
   return [
     heading(nameOf(item), labels),
-    h(".tiles", tile("Users", format.number(item.actions)), historyTiles(item)),
+    h(".tiles", users, historyTiles(item)),
     details(item),
   ];
 }

@@ -12,17 +12,11 @@ export function outcomesCard(experiment) {
   const names = outcomesOf(experiment);
   if (!names.length) return null;
   const { variants, split_warning } = experiment;
-  const place = scaleOf(variants.flatMap(({ outcomes }) => names.map((name) => outcomes[name])));
-  const group = (name) =>
-    h(
-      "section",
-      { "aria-label": name },
-      h("h3.name", name),
-      h(
-        "ul",
-        variants.map((one) => row(one.name, one.outcomes[name], place, !split_warning)),
-      ),
-    );
+  const group = (name) => {
+    const place = scaleOf(variants.map(({ outcomes }) => outcomes[name]));
+    const rows = variants.map((one) => row(one.name, one.outcomes[name], place, !split_warning));
+    return h("section", { "aria-label": name }, h("h3.name", name), h("ul", rows));
+  };
   const unseen = Object.keys(variants[0].outcomes).filter((name) => !names.includes(name));
   const hint =
     "The share of users who had each, and the lift over the control. " +
@@ -51,7 +45,7 @@ function row(variant, { users, rate, lift, lift_interval, verdict }, place, isTr
   const [low, high] = lift_interval;
   const range =
     high === null
-      ? `${format.change(low)} or more`
+      ? `${format.change(low)} or higher`
       : `${format.change(low)} to ${format.change(high)}`;
   const tone = isTrusted ? TONES[verdict] : "plain";
   return h(

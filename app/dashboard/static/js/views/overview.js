@@ -147,7 +147,7 @@ function describeModel(version, models, since) {
     return notice("models", title, "Until one serves, lists are less personal.", train);
   }
   const { metrics } = active;
-  const beside = (value, gain) => [h("small", gain), format.metric(value)];
+  const beside = (value, gain) => [format.metric(value), h("small", gain)];
   return [
     h(
       ".serving",

@@ -47,6 +47,7 @@ export function scoresCard(metrics) {
       ...scoreOf(metrics, ranker + moment),
     })).filter(({ value }) => value != null),
   })).filter(({ scores }) => scores.length);
+  if (groups.length === 2) groups.pop(); // all the lists are of that one moment
   const ends = groups.flatMap(({ scores }) => scores.map((one) => one.value + (one.error ?? 0)));
   const place = (value) => Math.max(0, value) / (1.05 * Math.max(...ends) || 1);
   const row = ({ name, value, error }, at) =>
