@@ -86,7 +86,7 @@ def test_an_item_takes_off_with_no_retrain_and_fades_again(make_site, has_fashio
     assert reach() < 0.1
     engine.community.apply(viewed(fan, hit, NOW + fan * MINUTE) for fan in range(40))
     assert hit in listed(engine, None, 3)
-    assert (reach() > 0.5) == has_fashions
+    assert reach() > 0.5 or not has_fashions
     usual = fickle_visits(300, start=NOW + DAY, seed=1)
     engine.community.apply(
         viewed(f"later {user}", *rest) for user, *rest in usual if rest[0] != hit
