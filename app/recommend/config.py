@@ -7,6 +7,7 @@ class RankingConfig(NamedTuple):
     # Context
     history_limit: int = 1000  # the newest actions
     friend_limit: int = 150  # trustees, and followers
+    choosy_follower: int = 10  # how many a new account may follow and still count as a follower
     full_interest: float = 2 / 3  # the normalised rating of three stars out of five
     # What is left of an action's weight after each later one
     slow_fade: float = 0.92

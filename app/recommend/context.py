@@ -160,7 +160,7 @@ def _read_times(context: Context, graph: Graph, undated_until: int) -> None:
 
 @step
 def _read_friends(context: Context, graph: Graph) -> None:
-    """Being followed is not the user's choice, so a follower has to be established."""
+    """Being followed is not the user's choice, so a new account must follow only a few."""
     known = 0
     for relation in (TRUSTS, TRUSTED_BY):
         context.trustee_count = known
@@ -170,6 +170,7 @@ def _read_friends(context: Context, graph: Graph) -> None:
             entry = ((at + 1) * len(people)) // count - 1
             person = whole(people[entry])
             context.friends[known], context.friend_weights[known] = person, weights[entry]
-            is_welcome = relation == TRUSTS or is_established(graph, person)
+            is_choosy = degree(graph, TRUSTS, person) <= CONFIG.choosy_follower
+            is_welcome = relation == TRUSTS or is_choosy or is_established(graph, person)
             known += is_welcome and not is_blocked(graph, context.user, person)
     context.friend_count = known
