@@ -190,6 +190,7 @@ class Dataset:
                 [np.zeros(len(rows.values), np.int64) if at is None else at for rows, at in parts]
             ),
             patches=np.zeros((0, relations.RELATION_COUNT, 3), np.int32),
+            patched=np.zeros(0, np.int16),
             patch_columns=np.empty(0, np.int32),
             patch_values=np.empty(0, np.float32),
             patch_stamps=np.empty(0, np.int64),

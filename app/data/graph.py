@@ -7,6 +7,7 @@ entry has a column, a value and a stamp: its time in microseconds, over seven bi
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.arrays import Doubles, Flags, Floats, Ints, Longs
 from app.jit.borrowing import small_step
@@ -55,6 +56,7 @@ class Graph(NamedTuple):
     values: Floats
     stamps: Longs
     patches: Ints  # [row, relation] -> start, length and room in the patch; no room, no patch
+    patched: NDArray[np.int16]  # per row, a bit for each such relation: small enough to stay cached
     patch_columns: Ints
     patch_values: Floats
     patch_stamps: Longs
@@ -70,7 +72,7 @@ class Graph(NamedTuple):
 @small_step
 def _extent(graph: Graph, relation: np.int64, index: int) -> tuple[bool, int, int]:
     """Whether the row is in the patch, and where it starts and stops."""
-    if 0 <= index < len(graph.patches) and graph.patches[index, relation, 2] > 0:
+    if 0 <= index < len(graph.patched) and graph.patched[np.uint64(index)] >> relation & 1:
         start = graph.patches[index, relation, 0]
         return True, start + 0, start + graph.patches[index, relation, 1]
     stacked = graph.first_rows[relation] + index

@@ -41,7 +41,10 @@ class LiveGraph:
         if item_count != len(self.graph.listable):  # lists would search any spare rows
             self.graph = self.graph._replace(listable=self._listable[:item_count])
         if row_count + 1 >= len(self.graph.patches):
-            self.graph = self.graph._replace(patches=grown(self.graph.patches, row_count))
+            self.graph = self.graph._replace(
+                patches=grown(self.graph.patches, row_count),
+                patched=grown(self.graph.patched, row_count),
+            )
 
     def edit(self, edits: Sequence[Edit] | Edits) -> None:
         pending = np.asarray(edits, EDIT)

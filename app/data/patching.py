@@ -215,6 +215,7 @@ def _reserve(graph: Graph, relation: np.int64, index: int, extra: int) -> bool:
     if start + room > len(graph.patch_columns):
         return False
     span[0], span[1], span[2], graph.ledger[USED] = start, len(columns), room, start + room
+    graph.patched[index] |= 1 << relation
     for at in range(len(columns)):
         _put(graph, relation, index, at, columns[at], values[at], stamps[at])
     return True

@@ -115,7 +115,7 @@ def _prefetch(builder: Any, data: Any, offset: Any) -> None:
 
 
 @_compiles_to(types.none, _prefetch)
-def prefetch(array: Floats, offset: int) -> None:
+def prefetch(array: NDArray[Any], offset: int) -> None:
     """Start fetching what a later step reads, since large tables do not fit any cache."""
 
 

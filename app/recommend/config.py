@@ -21,8 +21,8 @@ class RankingConfig(NamedTuple):
     solver_steps: int = 3
     friend_weight: float = 0.15  # of an edge, against an action
     self_weight: float = 0.3  # users count as their own friend, which ties their two roles together
-    head_leaves: int = 32  # of the index: always searched, since they hold the longest vectors
-    probed_leaves: int = 32
+    head_leaves: int = 24  # of the index: always searched, since they hold the longest vectors
+    probed_leaves: int = 16
     faint_share: float = 0.12  # weaker directions are left out of the search
     groups: int = 128
     group_sharpness: float = 4.0
@@ -32,10 +32,10 @@ class RankingConfig(NamedTuple):
     recent_link_budget: int = 3000
 
     # Neighbourhoods: how many entries a request reads
-    walk_steps: int = 2000  # at most; a job lowers it where links say the same
+    walk_steps: int = 1500  # at most; a job lowers it where links say the same
     newcomer_steps: int = 400  # at least, for a history of one action
-    friend_steps: int = 1000
-    vote_steps: int = 2400
+    friend_steps: int = 700
+    vote_steps: int = 1800
     voters: int = 60  # in each neighbourhood
     votes_per_voter: int = 300
     latest_actors: int = 32  # of the user's last items, asked what they did next

@@ -75,7 +75,7 @@ def _describe_user(graph: Graph, windows: int, context: Context, row: Features) 
 @small_step
 def _likes(graph: Graph, windows: int, item: int, window: int) -> np.float32:
     """A window that reaches back into undated actions gives way to the longest that does not."""
-    return likes_in(graph, item, min(window, windows - 1)) if windows else np.float32(0)
+    return likes_in(graph, item, min(window, windows - 1))
 
 
 @small_step
@@ -101,6 +101,8 @@ def _describe_item(graph: Graph, windows: int, item: int, row: Features) -> None
     row.liked_share = (counts[ALL_TIME] + counts[NEW_ACCOUNTS + ALL_TIME] + 4) / (2 * actors + 8)
     row.popularity_gap = abs(log_count(actors) - row.usual_popularity)
     row.recent_popularity_gap = abs(log_count(actors) - row.recent_popularity) * row.is_dated
+    if not windows:
+        return
     row.likes_in_32 = log_count(_likes(graph, windows, item, 0))
     row.likes_in_128 = log_count(_likes(graph, windows, item, 1))
     row.likes_in_512 = log_count(_likes(graph, windows, item, 2))

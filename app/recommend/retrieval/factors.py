@@ -7,7 +7,17 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.jit.borrowing import borrowed, small_step, step, whole
-from app.jit.lanes import LANES, load, load_bytes, multiply, multiply_add, repeat, repeat_at, store
+from app.jit.lanes import (
+    LANES,
+    load,
+    load_bytes,
+    multiply,
+    multiply_add,
+    prefetch,
+    repeat,
+    repeat_at,
+    store,
+)
 from app.jit.pinning import pinned
 from app.recommend.config import CONFIG
 from app.recommend.context import MEDIUM, Context
@@ -67,6 +77,8 @@ def solve_factors(
         # The first pass sums the right side; the others multiply the direction by the matrix.
         for entry in range(len(rows)):
             vector = vectors[np.uint32(rows[entry])]
+            if not done:
+                fetch_vector(vectors, rows[min(entry + 4, len(rows) - 1)])
             along = confidence * dot(direction, vector) if done else -1 - confidence
             pull = repeat(along * weights[entry])
             for k in range(0, RANK, LANES):
@@ -81,6 +93,12 @@ def solve_factors(
         for k in range(RANK):
             image[k] = direction[k] = residual[k] + remaining / error * direction[k]
         error = remaining
+
+
+@small_step
+def fetch_vector(vectors: Floats, place: int) -> None:
+    for k in range(0, RANK, 2 * LANES):
+        prefetch(vectors, place * RANK + k)
 
 
 @small_step

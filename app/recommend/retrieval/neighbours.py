@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import Floats
+from app.arrays import Floats, Ints, Longs
 from app.data.graph import (
     ACTIONS,
     ACTORS,
@@ -27,7 +27,7 @@ from app.data.graph import (
 )
 from app.data.trends import ESTABLISHED_FROM, WINDOWS
 from app.jit.borrowing import borrowed, small_step, step, whole
-from app.jit.lanes import LANES, add, load, maximum, multiply, repeat, store
+from app.jit.lanes import LANES, add, load, maximum, multiply, prefetch, repeat, store
 from app.jit.pinning import pinned
 from app.rating.standing import is_blocked, is_established
 from app.recommend.config import CONFIG
@@ -86,6 +86,14 @@ def _walk_steps(site: Site, context: Context) -> int:
     return max(site.walk_steps, CONFIG.newcomer_steps * (10 - context.length) // 9)
 
 
+@small_step
+def _fetch_ends(row: tuple[Ints, Floats, Longs]) -> None:
+    """Rows lie far apart in memory, so all are asked for before the first is read."""
+    prefetch(row[0], len(row[0]) - 1)
+    prefetch(row[1], len(row[0]) - 1)
+    prefetch(row[2], len(row[0]) - 1)
+
+
 @step
 def _find_people(graph: Graph, site: Site, context: Context, neighbours: Neighbours) -> None:
     ties, heap, used = neighbours.ties, neighbours.heap, whole(0)
@@ -112,6 +120,8 @@ def _find_people(graph: Graph, site: Site, context: Context, neighbours: Neighbo
                     heap, held, len(heap.rows), weight / np.sqrt(np.float32(length + 5)), at
                 )
         best_first(heap, held)
+        for at in heap.rows[:held]:
+            _fetch_ends(entries(graph, relation, whole(sources[at])))
         lane = CO_ACTORS if by_action else FRIENDS_OF_FRIENDS
         for place in range(held):
             people, values, _ = entries(graph, relation, whole(sources[heap.rows[place]]))
@@ -140,14 +150,18 @@ def _find_people(graph: Graph, site: Site, context: Context, neighbours: Neighbo
 @step
 def _count_votes(graph: Graph, site: Site, context: Context, neighbours: Neighbours) -> None:
     ties, heap, weights = neighbours.ties, neighbours.heap, neighbours.units[1]
+    used = whole(neighbours.votes.rows[0])
     for circle in (CLOSE_FRIENDS, CO_ACTORS, FRIENDS_OF_FRIENDS):
-        held = whole(0)
+        held, floor = whole(0), np.float32(0)
         for slot in range(
             1, ties.rows[0] + 1 if circle == CO_ACTORS or context.friend_count else 0
         ):
-            if ties.sums[slot, circle] > 0:
+            if ties.sums[slot, circle] > floor:
                 held = offer(heap, held, len(heap.rows), ties.sums[slot, circle], slot)
+                floor = heap.scores[0] if held == len(heap.rows) else floor
         best_first(heap, held)
+        for slot in heap.rows[:held]:
+            _fetch_ends(entries(graph, ACTIONS, whole(ties.rows[slot])))
         steps = _walk_steps(site, context) if circle == CO_ACTORS else CONFIG.vote_steps
         for slot in heap.rows[:held]:
             own = ties.sums[slot]
@@ -169,19 +183,22 @@ def _count_votes(graph: Graph, site: Site, context: Context, neighbours: Neighbo
                 ):
                     kind = stamps[entry] & KIND_MASK
                     vote = multiply(strengths, repeat(interest(values[entry]) * site.worth[kind]))
-                    _cast(
+                    used = _cast(
                         neighbours.votes,
+                        used,
                         items[entry],
                         vote,
                         context.public_ratings and kind == RATING,
                     )
                     entry -= 1
+    neighbours.votes.rows[0] = used
 
 
 @step
 def _ask_latest_actors(graph: Graph, context: Context, neighbours: Neighbours) -> None:
     """No training is needed, so this also knows what follows an item that is newer than it."""
     ties, weights = neighbours.ties, neighbours.units[1]
+    used = whole(neighbours.votes.rows[0])
     store(weights, 0, repeat(0.0))
     for at in range(min(context.recent_length, LATEST_SOURCES)):
         source = whole(context.items[at])
@@ -202,16 +219,18 @@ def _ask_latest_actors(graph: Graph, context: Context, neighbours: Neighbours) -
                 weights[WENT_ON_TO] = strength / (entry - middle) if entry > middle else 0.0
                 weights[WERE_AROUND] = strength
                 is_public = context.public_ratings and stamps[entry] & KIND_MASK == RATING
-                _cast(neighbours.votes, items[entry], load(weights, 0), is_public)
+                used = _cast(neighbours.votes, used, items[entry], load(weights, 0), is_public)
+    neighbours.votes.rows[0] = used
 
 
 @small_step
-def _cast(votes: Tally, item: int, vote: Floats, is_public: bool) -> None:
-    slot, votes.rows[0] = enter(votes, whole(votes.rows[0]), item)
+def _cast(votes: Tally, used: int, item: int, vote: Floats, is_public: bool) -> int:
+    slot, used = enter(votes, used, item)
     offset = 2 * LANES * slot
     store(votes.sums, offset, add(vote, load(votes.sums, offset)))
     if not is_public:
         store(votes.sums, offset + LANES, maximum(vote, load(votes.sums, offset + LANES)))
+    return used
 
 
 @step
