@@ -87,7 +87,7 @@ def test_the_form_closes_in_every_usual_way(page, server, visit):
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 
-@pytest.mark.parametrize("width", [320, 768])
+@pytest.mark.parametrize("width", [320, 768, 1024])
 def test_every_view_fits(page, server, visit, width):
     failed = {"job_id": 99, "status": "failed", "error": f"Cannot write /{LONG_ID}"}
     jobs = [server.get("/train")["jobs"][0] | failed | {"params": {"item_bias_penalty": 0.123}}]

@@ -28,6 +28,7 @@ ITEMS = [
     {"item_id": f"item-{n}", "categories": [f"Shelf {n % 4}"], "attributes": {"price": n}}
     for n in range(120)
 ]
+[(REGULAR, _)] = Counter(row["user_id"] for row in EVENTS).most_common(1)
 UNMEASURED = re.compile("null|undefined|NaN|RMSE|[Mm]ean|[Pp]redicted")
 
 
@@ -53,7 +54,7 @@ def test_every_view_speaks_of_events_and_not_of_ratings(page, shop, visit):
     for view in (
         "overview",
         "users",
-        "users?id=user-1",
+        f"users?id={REGULAR}",
         "items",
         "items?id=item-1",
         "try",
@@ -80,12 +81,11 @@ def test_every_view_speaks_of_events_and_not_of_ratings(page, shop, visit):
 
 
 def test_a_users_events_come_newest_first_and_by_type(page, shop, visit):
-    [(user_id, count)] = Counter(row["user_id"] for row in EVENTS).most_common(1)
-    own = [row for row in reversed(EVENTS) if row["user_id"] == user_id]
-    visit(shop, f"users?id={user_id}")
+    own = [row for row in reversed(EVENTS) if row["user_id"] == REGULAR]
+    visit(shop, f"users?id={REGULAR}")
     events = card(page, "Events")
     press(events, "Next")
-    expect(events).to_contain_text(f"11–20 of {count}")
+    expect(events).to_contain_text(f"11–20 of {len(own)}")
     expect(events.get_by_role("link")).to_have_text([row["item_id"] for row in own[10:20]])
     page.get_by_label("Type of event").select_option("cart")
     carts = [row["item_id"] for row in own if row["type"] == "cart"]
@@ -158,7 +158,7 @@ def test_an_experiment_from_start_to_end(page, shop, visit):
     expect(card(page, "Conclusion")).to_contain_text("No users yet")
     expect(page.get_by_role("button", name="Start an experiment")).to_have_count(0)
 
-    page.goto(f"{shop.url}/dashboard#/users?id=user-1")
+    page.goto(f"{shop.url}/dashboard#/users?id={REGULAR}")
     expect(card(page, "Recommendations")).to_contain_text(re.compile("variant (trending|personal)"))
     [started] = shop.get("/experiments")["experiments"]
     assert [

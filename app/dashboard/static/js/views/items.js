@@ -71,12 +71,9 @@ function summary(item) {
     item.categories.map((name) => badge(name)),
     unavailable(item),
   );
-  const users = (item.actions > item.ratings || !item.ratings) && tile("Users", format.number(item.actions));
-  return [
-    heading(nameOf(item), labels),
-    h(".tiles", users, historyTiles(item)),
-    details(item),
-  ];
+  const users =
+    (item.actions > item.ratings || !item.ratings) && tile("Users", format.number(item.actions));
+  return [heading(nameOf(item), labels), h(".tiles", users, historyTiles(item)), details(item)];
 }
 
 function details({ description, created_at, attributes }) {
