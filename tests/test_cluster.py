@@ -2,15 +2,19 @@
 
 import socket
 
+import numpy as np
 import psutil
 import pytest
 from distributed import LocalCluster
 
 from app.errors import TrainingError
+from app.recommend import untrained_ranker
 from app.synthetic import generate
 from tests.models.planted import assert_same_bits, fit
 from tests.support import community
 from trainer.cluster import connect
+from trainer.ranking import blocks
+from trainer.ranking.learn import refit_ranker
 from trainer.run import Run
 
 DATA = generate(3000, 150, 120, 400)
@@ -43,6 +47,15 @@ def test_same_bits_as_a_local_run(cluster, model):
     with connect(cluster.scheduler_address) as workers:
         remote = fit(model, DATA, Run(cluster=workers), **SHORT[model])
     assert_same_bits(local.model, remote.model)
+
+
+def test_retrieval_models_have_the_same_bits_as_a_local_run(cluster, monkeypatch):
+    monkeypatch.setattr(blocks, "SIZE_LIMITS", (40, 40))
+    local = refit_ranker(untrained_ranker(), DATA, Run())
+    with connect(cluster.scheduler_address) as workers:
+        remote = refit_ranker(untrained_ranker(), DATA, Run(cluster=workers))
+    assert len(local.links.targets) > 1000
+    np.testing.assert_equal((remote.factors, remote.links), (local.factors, local.links))
 
 
 def test_each_worker_is_sent_its_ratings_once(cluster):

@@ -1,7 +1,7 @@
 """Workers on a Dask cluster. Blocks of ratings are sent once and stay; only factors move."""
 
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import cache
@@ -49,6 +49,17 @@ class _Cluster(NamedTuple):
 
     def shard(self, rows: Csr) -> Shards:
         return _RemoteShards(self, split_into_blocks(rows))
+
+    def each[Task, Result](
+        self, function: Callable[[Task], Result], tasks: Iterable[Task]
+    ) -> list[Result]:
+        """The scheduler holds each task, and runs it again if its worker is lost."""
+        self.addresses()
+        futures = [self.client.submit(_call, _pack((function, one)), pure=False) for one in tasks]
+        try:
+            return list(map(pickle.loads, self.client.gather(futures)))
+        except _LOSSES as error:
+            raise TrainingError(f"The Dask cluster failed: {error!r}") from error
 
     def addresses(self) -> list[str]:
         try:
@@ -138,6 +149,11 @@ class _Parcel:
 def _worker_threads() -> Threads:
     threadpool_limits(1, "blas")
     return Threads(distributed.get_worker().state.nthreads)
+
+
+def _call(packed: bytes) -> bytes:
+    function, task = pickle.loads(packed)
+    return _pack(_worker_threads().each(function, [task])[0])
 
 
 def _work(blocks: list[Block], slices: bytes, common: bytes) -> bytes:

@@ -43,6 +43,11 @@ class Shards(Protocol):
 class Workers(Protocol):
     def shard(self, rows: Csr) -> Shards: ...
 
+    def each[Task, Result](
+        self, function: Callable[[Task], Result], tasks: Iterable[Task]
+    ) -> list[Result]:
+        """For tasks that carry their own data. The function is one of a module's."""
+
 
 def split_into_blocks(rows: Csr) -> list[Block]:
     row_count = len(rows.starts) - 1
