@@ -198,7 +198,7 @@ class Dataset:
             listable=np.ones(items, np.bool_) if self.listable is None else self.listable,
             trend_counts=np.zeros((items, 2 * NEW_ACCOUNTS), np.int32),
             trend_edges=np.zeros(ALL_TIME, np.int64),
-            ledger=np.array([0, 0, 0, len(actions.users), len(stamps)], np.int64),
+            ledger=np.array([0, 0, 0, len(actions.users), len(stamps), 0, 0], np.int64),
             origin=origin,
             slope=slope,
         )

@@ -44,7 +44,8 @@ NEVER = -(1 << 62)
 SHUFFLE = 2654435761  # orders the entries of one moment, so that ids never stand for recency
 # Places in `Graph.ledger`: the patch's entries that are taken, and that an edit needs; how often
 # the site's actions have changed, how many there are, and how many ratings.
-USED, WANTED, VERSION, ACTION_COUNT, RATING_COUNT = range(5)
+# Then the site's half-likes by established accounts, and by new ones.
+USED, WANTED, VERSION, ACTION_COUNT, RATING_COUNT, ESTABLISHED_LIKES, NEW_LIKES = range(7)
 
 
 class Graph(NamedTuple):

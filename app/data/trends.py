@@ -11,7 +11,7 @@ last window is all time. `Graph.trend_edges` holds the time after which each of 
 import numpy as np
 
 from app.arrays import Floats, Ints, Longs
-from app.data.graph import KIND_BITS, NEVER, RECENT, Graph, entries
+from app.data.graph import ESTABLISHED_LIKES, KIND_BITS, NEVER, NEW_LIKES, RECENT, Graph, entries
 from app.data.likes import DISLIKE, LIKE
 from app.jit.borrowing import small_step, step, whole
 
@@ -20,6 +20,7 @@ ALL_TIME = len(WINDOWS)
 NEW_ACCOUNTS = ALL_TIME + 1  # where their counts begin
 RECENT_LIMIT = 160_000  # actions kept, with some to spare for deletions
 ESTABLISHED_FROM = 3  # actions
+LENIENCE = 3  # how many times their share of the whole site new accounts may have of one item
 
 
 @small_step
@@ -31,10 +32,23 @@ def trend_weight(normalised: float, action_count: int) -> int:
 
 @small_step
 def likes_in(graph: Graph, item: int, window: int) -> np.float32:
-    """Accounts cost nothing to make, so new ones can only double what the others say."""
+    """Accounts cost nothing to make, so new ones can at most double what the others say.
+
+    Where they are rare, they can add little more than their usual share.
+    """
     established = graph.trend_counts[item, window]
     new = graph.trend_counts[item, NEW_ACCOUNTS + window]
-    return np.float32(0.5) * np.float32(established + min(new, established + 1))
+    if new > 1:
+        odds = graph.ledger[NEW_LIKES] / (graph.ledger[ESTABLISHED_LIKES] + 1)
+        new = min(new, int(min(LENIENCE * odds, 1.0) * established) + 1)
+    return np.float32(0.5) * np.float32(established + new)
+
+
+@small_step
+def ignored_likes(graph: Graph, item: int) -> np.float32:
+    """Of all time: those of new accounts that are past the limit."""
+    halves = graph.trend_counts[item, ALL_TIME] + graph.trend_counts[item, NEW_ACCOUNTS + ALL_TIME]
+    return np.float32(0.5) * np.float32(halves) - likes_in(graph, item, ALL_TIME)
 
 
 @small_step
@@ -51,10 +65,17 @@ def _count(counts: Ints, item: int, window: int, weight: float, sign: int) -> No
     counts[item, window + NEW_ACCOUNTS * (weight < 0)] += sign * int(abs(weight))
 
 
+@small_step
+def _count_for_ever(graph: Graph, item: int, weight: float, sign: int) -> None:
+    _count(graph.trend_counts, item, ALL_TIME, weight, sign)
+    graph.ledger[NEW_LIKES if weight < 0 else ESTABLISHED_LIKES] += sign * int(abs(weight))
+
+
 @step
 def count_action(graph: Graph, item: int, time: int, weight: float, sign: int) -> None:
-    for window in range(ALL_TIME + 1):
-        if window == ALL_TIME or time > graph.trend_edges[window]:
+    _count_for_ever(graph, item, weight, sign)
+    for window in range(ALL_TIME):
+        if time > graph.trend_edges[window]:
             _count(graph.trend_counts, item, window, weight, sign)
 
 
@@ -93,7 +114,7 @@ def count_all(graph: Graph, actions: Longs, users: Ints, items: Ints, normalised
     skipped = len(items) - len(weights)
     for at in range(len(items)):
         weight = trend_weight(normalised[at], actions[users[at]])
-        _count(graph.trend_counts, items[at], ALL_TIME, weight, 1)
+        _count_for_ever(graph, items[at], weight, 1)
         if at >= skipped:
             weights[at - skipped] = weight
     for window in range(ALL_TIME):

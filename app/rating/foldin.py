@@ -71,7 +71,7 @@ def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: in
     model, graph = borrowed(model), borrowed(graph)
     is_user = relation == RATED
     side = model.users if is_user else model.items
-    partners, ratings = _counted_row(graph, model.newcomer_allowance, relation, index)
+    partners, ratings = counted_row(graph, model.newcomer_allowance, relation, index)
     size, count = len(side.prior_mean), len(partners)
     vector = np.empty(side.vectors.shape[1], np.float32)
     trained = 0
@@ -87,7 +87,7 @@ def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: in
         vector[size], vector[size + 1] = 1, doubt + is_user / model.noise_precision
 
     truster = index if is_user and model.trust_precision else -1
-    trustees, weights = _counted_row(graph, 0.0, TRUSTS, truster)
+    trustees, weights = counted_row(graph, 0.0, TRUSTS, truster)
     taken = count if is_user else min(count, MOST_RATERS)
     if taken + len(trustees) == 0:
         return vector
@@ -109,7 +109,7 @@ def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: in
 
 
 @inner
-def _counted_row(
+def counted_row(
     graph: Graph, allowance: float, relation: np.int64, index: int
 ) -> tuple[Ints, Floats]:
     """The entries that the model listens to."""
@@ -145,7 +145,7 @@ def _fill_prior_mean(
                 mean[k] += log * side.feature_weights[first, k]
                 mean[k] -= repaid * side.feature_weights[first + 1, k]
             continue
-        marks, values = _counted_row(graph, 0.0, relation, index if relation > RATERS else -1)
+        marks, values = counted_row(graph, 0.0, relation, index if relation > RATERS else -1)
         marks = marks if relation > RATERS else partners
         discount = side.feature_discount if relation <= RATERS else 0.0
         taken = min(len(marks), MOST_RATERS) if relation == RATERS else len(marks)

@@ -8,13 +8,14 @@ from tests.ranking.asking import answer, blocks
 from tests.ranking.community import NOW, USERS, film_site, rated, read, train, trusts
 from trainer.rating.credible import credible_part
 
-PUSHED = ("unheard-of", "obscure")
+PUSHED = ("unheard-of", "obscure", "middling")
 
 
 @cache
 def attack():
     """For each item, ten accounts that follow everyone and twenty that only rate."""
     changes = [rated(user, "obscure", 3, NOW - 10**13) for user in range(200, 203)]
+    changes += [rated(user, "middling", 3 + user % 2, NOW - 10**13) for user in range(200, 225)]
     for item in PUSHED:
         changes += [rated(f"{item}-{fake}", item, 5, NOW + fake + 1) for fake in range(30)]
         changes += [trusts(f"{item}-{fake}", user) for fake in range(10) for user in range(USERS)]

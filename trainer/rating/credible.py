@@ -8,12 +8,10 @@ from app.arrays import Ints, Longs
 from app.data.dataset import Dataset, pair_keys
 from app.data.graph import ACTIONS, Graph
 from app.data.rows import snapshot_starts
-from app.data.trends import ESTABLISHED_FROM
+from app.data.trends import ESTABLISHED_FROM, LENIENCE
 from app.jit.borrowing import borrowed, whole
 from app.jit.compiled import kernel
 from app.rating.standing import keep_raters
-
-LENIENCE = 3.0  # how many times their usual share new accounts may have of an item's ratings
 
 
 def credible_part(data: Dataset) -> tuple[Dataset, float]:

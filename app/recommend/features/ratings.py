@@ -7,10 +7,18 @@ import numpy as np
 
 from app.arrays import Floats, Ints, Longs
 from app.data.graph import CATEGORIES, RATED, RATERS, Graph, degree, row, row_digest
+from app.data.trends import ignored_likes
 from app.jit.borrowing import borrowed, spliced, whole
 from app.jit.pinning import pinned
 from app.rating.factors import FactorModel
-from app.rating.foldin import MOST_RATERS, code_digest, is_as_trained, solve_vector, user_vector
+from app.rating.foldin import (
+    MOST_RATERS,
+    code_digest,
+    counted_row,
+    is_as_trained,
+    solve_vector,
+    user_vector,
+)
 from app.rating.predict import rate_vectors, shrunk_mean
 from app.rating.standing import count_established
 from app.recommend.context import Context
@@ -69,7 +77,13 @@ def describe_ratings(
         item, features = whole(items[at]), rows[at]
         vector = current_vector(model, graph, solved, item)
         predicted[at] = rate_vectors(model, graph, factors, given, item, vector)[0]
-        mean = shrunk_mean(graph.item_totals[item], degree(graph, RATERS, item), model.mean)
+        total, count = graph.item_totals[item], degree(graph, RATERS, item)
+        if model.newcomer_allowance < 1 and ignored_likes(graph, item) > 0:
+            counted = counted_row(graph, model.newcomer_allowance, RATERS, item)[1]
+            total, count = 0.0, len(counted)
+            for rating in counted:
+                total += rating
+        mean = shrunk_mean(total, count, model.mean)
         features.mean_rating = np.float32((mean - origin) * slope)
         features.predicted_rating = (predicted[at] - origin) * slope
         margin = (features.predicted_rating - LIKE_THRESHOLD) / context.rating_spread

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.arrays import Ints
 from app.data.graph import ACTION_COUNT, ACTORS, CATEGORIES, Graph, degree, entries
-from app.data.trends import ALL_TIME, NEW_ACCOUNTS, WINDOWS, dated_windows, likes_in
+from app.data.trends import ALL_TIME, WINDOWS, dated_windows, ignored_likes, likes_in
 from app.jit.borrowing import borrowed, small_step, step, whole
 from app.jit.pinning import pinned
 from app.recommend.context import MEDIUM, Context
@@ -96,9 +96,8 @@ def _freshness(graph: Graph, windows: int, item: int) -> np.float32:
 @small_step
 def _describe_item(graph: Graph, windows: int, item: int, row: Features) -> None:
     likes, actors = likes_in(graph, item, ALL_TIME), np.float32(degree(graph, ACTORS, item))
-    counts = graph.trend_counts[item]
     row.popularity = log_count(likes)
-    row.liked_share = (counts[ALL_TIME] + counts[NEW_ACCOUNTS + ALL_TIME] + 4) / (2 * actors + 8)
+    row.liked_share = (likes + 2) / (actors - ignored_likes(graph, item) + 4)
     row.popularity_gap = abs(log_count(actors) - row.usual_popularity)
     row.recent_popularity_gap = abs(log_count(actors) - row.recent_popularity) * row.is_dated
     if not windows:
