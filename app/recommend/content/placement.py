@@ -65,7 +65,7 @@ def place_new_items(
             appeal = APPEAL_WEIGHT * float(entry.appeal) + FRESH_BONUS * int(entry.is_fresh)
             appeal -= TURN_WEIGHT * float(row.popularity)
             is_queued = is_unmet or _match(row) >= LEAST_MATCH
-        shortfall = max(CONFIG.disliked_below - row.predicted_rating, 0.0) * has_ratings
+        shortfall = max(CONFIG.disliked_below - float(row.predicted_rating), 0.0) * has_ratings
         rating = RATING_WEIGHT * row.predicted_rating - CONFIG.dislike_penalty * shortfall
         merits[at] = _match(row) + appeal + rating
         if is_queued:
