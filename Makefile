@@ -12,7 +12,7 @@ test: .venv/dev-installed
 
 # Kernels index without checks, so a stray index would otherwise pass unseen.
 test-bounds: .venv/dev-installed
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(KERNEL_TESTS)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -p no:cacheprovider $(KERNEL_TESTS)
 
 check: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -15,7 +15,6 @@ from app.jit.compiled import inner
 
 # numba compiles a callee anew for each width of integer, and for each literal.
 whole = cast(Callable[[Any], int], np.int64)
-flag = cast(Callable[[bool], bool], np.bool_)
 
 
 def spliced[Function: Callable[..., Any]](function: Function) -> Function:

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import ANY
 
@@ -200,7 +201,8 @@ def test_a_snapshot_from_files_equals_one_from_importing_them(database, load, fi
         load(content, kind)
     direct = read_snapshot_from_files(**{kind: file(text, kind) for kind, text in contents.items()})
     imported = read_snapshot(database)
-    assert repr(direct.data) == repr(imported.data)
+    unstamped = (re.sub(r'"described_at":\d+', "", repr(one.data)) for one in (direct, imported))
+    assert len(set(unstamped)) == 1
     for name in ("user_ids", "item_ids", "titles", "category_names", "event_types"):
         assert getattr(direct, name) == getattr(imported, name)
 

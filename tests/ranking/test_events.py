@@ -74,13 +74,15 @@ def test_an_event_never_becomes_stars():
 
 
 def test_a_flood_from_one_client_counts_as_one_view():
-    site, last = fickle_site(), NOW + 3 * DAY
+    site, last = fickle_site(), (NOW // DAY + 4) * DAY - 1
     item = listed(site.engine(), 3, 1000)[-1]
     once = site.engine([viewed(3, item, last)])
-    flooded = site.engine(viewed(3, item, last - 2_000_000 * ago) for ago in range(100_000))
+    flooded = site.engine(viewed(3, item, last - 800_000 * ago) for ago in range(100_000))
     for user in (None, "3", "4"):
         assert flooded.recommend(user, ListOptions()) == once.recommend(user, ListOptions())
     assert item not in listed(flooded, None)
+    daily = site.engine(viewed(3, item, last - DAY * ago) for ago in range(3))
+    assert listed(daily, None) == listed(once, None)
 
 
 def test_a_flood_of_throwaway_accounts_sets_no_trend():

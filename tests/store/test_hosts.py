@@ -37,7 +37,7 @@ def rate(database, item_id):
 
 def rated(database):
     with database.reading() as connection:
-        return set(read_history(connection, "u").ratings)
+        return {item_id for _, _, item_id, _ in read_history(connection, "u")}
 
 
 def assert_takes_concurrent_writes(url):

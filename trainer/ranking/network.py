@@ -62,6 +62,7 @@ def _descend(
     list_count = len(targets)
     signs = np.where(np.arange(len(prior)) % 2, -1, 1).astype(np.float32)[:, None]
     bound = np.flatnonzero([*(about.rising for about in FEATURES.values()), False, True])
+    firm = np.flatnonzero([about.firm for about in FEATURES.values()])
     weights = prior.copy()
     weights[1:] = random.normal(0, 0.1, weights[1:].shape)
     weights[:, OUTPUT] = signs[:, 0] * abs(weights[:, OUTPUT])
@@ -83,6 +84,7 @@ def _descend(
         rate = LEARNING_RATE * (1 - step / steps)
         weights -= rate * momentum / (np.sqrt(energy / (1 - 0.98 ** (step + 1))) + 1e-8)
         weights[:, bound] = signs * np.maximum(signs * weights[:, bound], 0)
+        weights[0, firm] = np.maximum(weights[0, firm], prior[0, firm])
         if step % 200 == 0:
             run.report(step / steps)
     return weights

@@ -29,7 +29,8 @@ FAINT_AUDIENCE = 0.08  # a shorter prediction is mostly chance, and stays short
 
 def encode(encoder: Encoder, terms: Terms, items: Ints) -> tuple[Any, Floats]:
     """The entries and rating codes of these rows of `terms`."""
-    entries, codes = np.zeros(len(items), ENTRY), np.zeros((len(items), RATING_CODE), np.float32)
+    entries: Any = np.zeros(len(items), ENTRY)
+    codes = np.zeros((len(items), RATING_CODE), np.float32)
     heap = Heap(np.empty(KEPT_TERMS, np.float32), np.empty(KEPT_TERMS, np.int32))
     _encode(encoder, terms, items, heap, np.empty((2, TERM_LIMIT), np.float32), entries, codes)
     return entries, codes

@@ -101,8 +101,8 @@ def _category_names(live: LiveCommunity, item: int) -> list[str]:
 
 def _changed_items(old: Community, new: Community) -> list[int]:
     """The new community keeps the old one's rows."""
-    labels = (pair_keys(*stored_entries(one.graph, CATEGORIES)[:2]) for one in (old, new))
-    changed: list[int] = (np.setxor1d(*labels, assume_unique=True) >> 32).tolist()
+    before, now = (pair_keys(*stored_entries(one.graph, CATEGORIES)[:2]) for one in (old, new))
+    changed: list[int] = (np.setxor1d(before, now, assume_unique=True) >> 32).tolist()
     for texts in ((old.titles, new.titles), (old.details, new.details)):
         pairs = zip(*map(unpack_texts, texts), strict=False)
         changed += [item for item, (before, after) in enumerate(pairs) if before != after]

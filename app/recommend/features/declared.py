@@ -13,6 +13,7 @@ class About(NamedTuple):
     reason: str | None = None  # the kind of reason that it counts towards
     prior: float = 0.0
     rising: bool = False  # more of it may never lower a score
+    firm: bool = False  # it keeps at least its prior weight, for what a past may not have shown
 
 
 Number = np.float32
@@ -58,7 +59,7 @@ class Features:
     likes_in_32768: Trend
     likes_in_131072: Trend
     freshness: Trend  # its recent likes over what its lifetime count would lead to expect
-    surge: Annotated[Number, About("trending", 2.0, rising=True)]  # the same, far beyond chance
+    surge: Annotated[Number, About("trending", 2.0, rising=True, firm=True)]  # far beyond chance
 
     # The pair
     predicted_rating: Annotated[Number, About("predicted_rating", 3.0)]
