@@ -53,14 +53,18 @@ def fit_factors(training: TrainingSet, data: Dataset, run: Run) -> Factors:
 
 
 def _traits(data: Dataset, training: TrainingSet) -> Floats:
-    """How active each item's people are, and how often they come back to it."""
+    """How active each item's people are, and how often they come back to it.
+
+    They are centred, so that an item which is newer than the training counts as a usual one.
+    """
     actions = data.actions
     repeats = np.sqrt(np.maximum(actions.values - 1, 0)) * (actions.stamps & KIND_MASK != RATING)
     counts, activity, repeated = (
         np.bincount(actions.items, weights, data.item_count)[training.items]
         for weights in (None, np.log1p(training.history_lengths)[actions.users], repeats)
     )
-    return np.column_stack([activity / counts, repeated / (counts + 5)]).astype(np.float32)
+    traits = np.column_stack([activity / counts, repeated / (counts + 5)])
+    return np.asarray(traits - counts @ traits / max(counts.sum(), 1), np.float32)
 
 
 def _friendships(data: Dataset, training: TrainingSet) -> tuple[Ints, sparse.csr_array]:
