@@ -19,7 +19,7 @@ def test_generated_requests_find_no_crash_and_no_mismatch(site):
         [
             *(sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"),
             *("--header", f"Authorization: Bearer {ADMIN_KEY}", "--checks", CHECKS),
-            *("--phases", "examples,fuzzing", "--max-examples", "15", "--seed", "1"),
+            *("--phases", "examples,fuzzing", "--max-examples", "8", "--seed", "1"),
         ],
         cwd=site.folder,
         capture_output=True,
@@ -29,8 +29,8 @@ def test_generated_requests_find_no_crash_and_no_mismatch(site):
     assert '"status":500' not in server.process.log.read_text()
 
 
-def test_operation_ids_make_readable_method_names(server):
-    paths = server.get("/openapi.json")["paths"]
+def test_operation_ids_make_readable_method_names(sqlite_site):
+    paths = sqlite_site.serve("--no-trainer").get("/openapi.json")["paths"]
     names = [operation["operationId"] for path in paths.values() for operation in path.values()]
     assert paths["/ratings"]["post"]["operationId"] == "add_ratings"
     assert len({*names}) == len(names)

@@ -1,5 +1,6 @@
 """Signals, thread counts and the Python version."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -85,7 +86,8 @@ def test_make_says_plainly_that_python_is_too_old(tmp_path, goal):
     )
     older.chmod(0o700)
     command = [require(shutil.which("make"), "make"), goal, f"PYTHON={older}"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    alone = os.environ | {"MAKEFLAGS": ""}  # not a part of the make that runs these tests
+    done = subprocess.run(command, cwd=tmp_path, env=alone, capture_output=True, text=True)
     (message,) = done.stderr.splitlines()
     assert "needs Python 3.15" in message
     assert done.returncode

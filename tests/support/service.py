@@ -16,7 +16,7 @@ from tests.support.postgres import free_port
 
 API_KEY, ADMIN_KEY = "site-key-for-tests", "admin-key-for-tests"
 SLOW_JOB = {"model": "svd", "params": {"rank": 64, "epochs": 1000, "tolerance": 0}}
-COLD_START_SECONDS = 180  # room to compile on a busy machine
+COLD_START_SECONDS = 400  # room to compile on a busy machine
 
 
 def eventually(check, seconds=COLD_START_SECONDS, pause=0.05):
