@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-KERNEL_TESTS := tests/engine tests/content tests/models/test_contract.py tests/models/test_solve.py \
+KERNEL_TESTS := tests/engine tests/content tests/models/test_solve.py \
 	$(addprefix tests/ranking/test_,filters.py retrieval.py reasons.py sense.py)
 
 .PHONY: demo test test-bounds check install pins
@@ -8,9 +8,9 @@ KERNEL_TESTS := tests/engine tests/content tests/models/test_contract.py tests/m
 demo: install
 	$(BIN)/tastemaker demo
 
-# Tests often wait for other processes, so even two cores keep four of them busy.
+# Tests often wait for other processes, so even two cores keep three of them busy.
 test: .venv/dev-installed
-	$(BIN)/pytest --numprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 # Kernels index without checks, so a stray index would otherwise pass unseen.
 test-bounds: .venv/dev-installed

@@ -18,6 +18,7 @@ def _no_outside_settings():
     """A developer's own database must be out of the tests' reach."""
     for name in [name for name in os.environ if name.startswith(PREFIX)]:
         del os.environ[name]
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # in each process, a pool would spin on shared cores
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 import json
 import re
 
+from tests.support.needs import served_from_postgres
 from tests.support.service import ADMIN_KEY, API_KEY, eventually
 
 OPEN = {"/health/live", "/health/ready"}
@@ -17,6 +18,7 @@ ADMIN_ONLY = [
 ]
 
 
+@served_from_postgres
 def test_every_route_but_health_needs_a_key(server):
     paths = server.anyone.get("/openapi.json").json()["paths"]
     assert paths.keys() > OPEN
@@ -27,21 +29,25 @@ def test_every_route_but_health_needs_a_key(server):
                 assert answer.status_code == (200 if path in OPEN else 401), (method, path)
 
 
+@served_from_postgres
 def test_the_api_key_opens_no_admin_route(server):
     assert {server.api.request(*route).status_code for route in ADMIN_ONLY} == {403}
 
 
+@served_from_postgres
 def test_the_metrics_key_opens_metrics_alone(server):
     scraper = server.client("scrape-key")
     assert scraper.get("/metrics").status_code == 200
     assert scraper.get("/users/u1/recommendations").status_code == 403
 
 
+@served_from_postgres
 def test_a_key_may_come_in_either_header(server):
     headers = {"X-API-Key": API_KEY, "Authorization": "Basic Zm9yOmE="}
     assert server.anyone.get("/users/u1/recommendations", headers=headers).status_code == 200
 
 
+@served_from_postgres
 def test_metrics_count_by_template_and_describe_the_model(server):
     server.listed("someone-private")
     text = server.admin.get("/metrics").text
@@ -51,6 +57,7 @@ def test_metrics_count_by_template_and_describe_the_model(server):
         assert f"\ntastemaker_{name} " in text
 
 
+@served_from_postgres
 def test_logs_are_json_with_request_ids_and_without_keys_or_users(server):
     answer = server.api.get("/users/someone-private/ratings", headers={"X-Request-ID": "trace-7"})
     assert answer.headers["x-request-id"] == "trace-7"

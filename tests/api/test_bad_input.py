@@ -5,6 +5,8 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.needs import served_from_postgres
+
 ROW = {"user_id": "spoiled", "item_id": "i1", "rating": 3}
 EDGE = {"truster_id": "spoiled", "trustee_id": "u1"}
 
@@ -45,6 +47,7 @@ def detail_of(answer, status):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@served_from_postgres
 def test_a_bad_body_names_its_field_and_stores_nothing(server, path, body, named):
     assert named in detail_of(server.admin.post(path, content=json.dumps(body)), 422)
     assert server.get("/users/spoiled/ratings")["ratings"] == []
@@ -70,22 +73,26 @@ def test_a_bad_body_names_its_field_and_stores_nothing(server, path, body, named
         ("/train/99999999999999999999", "job_id"),
     ],
 )
+@served_from_postgres
 def test_a_bad_url_names_its_parameter(server, target, named):
     assert detail_of(server.admin.get(target), 422).startswith(f"{named}:")
 
 
+@served_from_postgres
 def test_malformed_json(server):
     assert "Not valid JSON" in detail_of(server.api.post("/ratings", content='{"user_id": '), 422)
     detail_of(server.api.post("/ratings", content=b"\xff\xfe\xfd"), 400)
     detail_of(server.api.post("/ratings", content="[" * 100_000), 400)
 
 
+@served_from_postgres
 def test_an_oversized_body_is_refused_with_or_without_a_length(server):
     megabyte = b" " * 2**20
     assert "16 MiB" in detail_of(server.api.post("/ratings", content=megabyte * 17), 413)
     assert "16 MiB" in detail_of(server.api.post("/ratings", content=iter([megabyte] * 17)), 413)
 
 
+@served_from_postgres
 def test_unknown_things_are_problems_too(server):
     detail_of(server.admin.get("/nowhere"), 404)
     detail_of(server.admin.get("/items/never-seen"), 404)
@@ -93,6 +100,7 @@ def test_unknown_things_are_problems_too(server):
     detail_of(server.admin.post("/models/12345/activate"), 404)
 
 
+@served_from_postgres
 def test_every_route_refuses_an_option_that_it_does_not_know(server):
     for path, operations in server.get("/openapi.json")["paths"].items():
         for method in operations:
@@ -108,12 +116,14 @@ def test_every_route_refuses_an_option_that_it_does_not_know(server):
         ("/items/a", "DELETE, GET, HEAD"),
     ],
 )
+@served_from_postgres
 def test_a_wrong_method_is_told_all_the_right_ones(server, path, allowed):
     answer = server.admin.put(path)
     assert allowed in detail_of(answer, 405)
     assert answer.headers["allow"] == allowed
 
 
+@served_from_postgres
 def test_a_url_that_is_too_long_is_a_problem(server):
     query = "&".join(f"exclude=item-{number}" for number in range(5000))
     connection = http.client.HTTPConnection("127.0.0.1", server.port)  # httpx would not send it
@@ -123,6 +133,7 @@ def test_a_url_that_is_too_long_is_a_problem(server):
         assert "POST" in json.load(answer)["detail"]
 
 
+@served_from_postgres
 def test_a_body_that_is_costly_to_parse_is_refused_unparsed(server):
     fields = json.dumps({f"field{number}": 0 for number in range(500_000)})
     for path in ("/ratings", "/recommendations", "/train"):

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.support.needs import served_from_postgres
+
 
 def ids(listing):
     return [item["item_id"] for item in listing["items"]]
@@ -14,6 +16,7 @@ def refusal(answer):
     return answer.json()["detail"]
 
 
+@served_from_postgres
 def test_a_filter_works_alike_on_every_route_and_follows_a_change(server, me):
     def describe(item_id, price):
         server.post("/items", {"item_id": f"{me}-{item_id}", "attributes": {me: price}})
@@ -36,6 +39,7 @@ def test_a_filter_works_alike_on_every_route_and_follows_a_change(server, me):
     assert found() == {(f"{me}-b",)}
 
 
+@served_from_postgres
 def test_mistakes_are_named(server):
     get, post = server.api.get, server.api.post
     assert "no item has the attribute 'agee'" in refusal(get('/items/i1/similar?filter={"agee":1}'))
@@ -49,6 +53,7 @@ def test_mistakes_are_named(server):
     assert "one user" in refusal(post("/predictions", json={"pairs": pairs, "trusts": ["u3"]}))
 
 
+@served_from_postgres
 def test_a_visitor_s_events_are_personal_and_come_back_only_as_repeats(server):
     body = {"events": [{"item_id": "i3", "type": "view"}], "candidates": ["i3", "i4"]}
     answer = server.post("/recommendations", body)
@@ -56,6 +61,7 @@ def test_a_visitor_s_events_are_personal_and_come_back_only_as_repeats(server):
     assert sorted(ids(server.post("/recommendations", body | {"repeats": True}))) == ["i3", "i4"]
 
 
+@served_from_postgres
 def test_a_stored_user_keeps_their_followers_beside_a_visitor_s_history(server, me):
     server.post("/trust", [{"truster_id": f"u{n}", "trustee_id": me} for n in (3, 15, 27, 39)])
     body = {"user_id": me, "events": [{"item_id": "never-seen", "type": "view"}]}
@@ -66,6 +72,7 @@ def test_a_stored_user_keeps_their_followers_beside_a_visitor_s_history(server, 
 
 
 @pytest.mark.parametrize("who", [{"user_id": "u1"}, {"ratings": [{"item_id": "i3", "rating": 5}]}])
+@served_from_postgres
 def test_a_page_is_its_rows_one_by_one_without_what_came_before(server, who):
     rows = [
         {"n": 5},
@@ -86,6 +93,7 @@ def test_a_page_is_its_rows_one_by_one_without_what_came_before(server, who):
     assert len(set(shown)) == 40
 
 
+@served_from_postgres
 def test_predictions_take_a_visitor_s_ratings_and_give_a_rating_that_exists(server, me):
     ratings = [{"item_id": "i3", "rating": 1.3}, {"item_id": "i15", "rating": 1}]
     pairs = [{"item_id": "i3"}, {"item_id": "i27"}]

@@ -1,4 +1,5 @@
 from tests.support import community
+from tests.support.needs import served_from_postgres
 
 
 def rate(server, user_id, **stars):
@@ -6,6 +7,7 @@ def rate(server, user_id, **stars):
     return server.post("/ratings", rows)
 
 
+@served_from_postgres
 def test_a_list_is_ordered_titled_and_agrees_with_predictions(server):
     answer = server.get("/users/u1/recommendations", n=20)
     assert (answer["user_id"], answer["strategy"]) == ("u1", "personalized")
@@ -21,6 +23,7 @@ def test_a_list_is_ordered_titled_and_agrees_with_predictions(server):
     assert 1 <= predicted["interval"][0] < predicted["interval"][1] <= 5
 
 
+@served_from_postgres
 def test_the_classic_order_is_by_predicted_rating(server):
     items = server.get("/users/u2/recommendations", n=1000, order="predicted_rating")["items"]
     ratings = [item["predicted_rating"] for item in items]
@@ -28,12 +31,14 @@ def test_the_classic_order_is_by_predicted_rating(server):
     assert server.listed("u2", order="predicted_rating") == [one["item_id"] for one in items[:10]]
 
 
+@served_from_postgres
 def test_unknown_ids_get_a_named_fallback(server, me):
     answer = server.get(f"/users/{me}/recommendations")
     assert (answer["strategy"], len(answer["items"])) == ("popular", 10)
     assert server.predicted(me, "never-seen")["basis"] == "global_mean"
 
 
+@served_from_postgres
 def test_a_rating_changes_the_next_list_and_deleting_it_undoes_that(server, me):
     before = server.get(f"/users/{me}/recommendations")["items"]
     first = before[0]["item_id"]
@@ -46,12 +51,14 @@ def test_a_rating_changes_the_next_list_and_deleting_it_undoes_that(server, me):
     assert server.listed(me) == [item["item_id"] for item in before]
 
 
+@served_from_postgres
 def test_a_follow_changes_the_next_list(server, me):
     before = server.listed(me)
     server.post("/trust", [{"truster_id": me, "trustee_id": f"u{user}"} for user in (3, 15, 27)])
     assert server.listed(me) != before
 
 
+@served_from_postgres
 def test_a_visitor_gets_what_a_stored_user_would_and_nothing_is_stored(server, me):
     stars = {"i3": 5, "i15": 5, "i4": 1}
     revision = server.post("/ratings", [])["revision"]
@@ -66,6 +73,7 @@ def test_a_visitor_gets_what_a_stored_user_would_and_nothing_is_stored(server, m
     assert len({item["item_id"] for item in visitor["items"]} & set(server.listed(me, n=5))) >= 4
 
 
+@served_from_postgres
 def test_filters_keep_the_page_full(server, me):
     in_category = {item["item_id"] for item in community.items if item["categories"] == ["c3"]}
     assert set(server.listed(me, category="c3", n=50)) == in_category
@@ -79,6 +87,7 @@ def test_filters_keep_the_page_full(server, me):
     assert sorted(item["item_id"] for item in ranked) == ["i1", "i2"]
 
 
+@served_from_postgres
 def test_novelty_lists_less_popular_items(server):
     def popularity(item_ids):
         return sum(row["item_id"] in item_ids for row in community.ratings)
@@ -86,6 +95,7 @@ def test_novelty_lists_less_popular_items(server):
     assert popularity(server.listed("u5", novelty=1)) < popularity(server.listed("u5"))
 
 
+@served_from_postgres
 def test_dismissed_unavailable_and_deleted_items_appear_nowhere(server, me):
     dismissed, unavailable, deleted, kept = (f"{me}-{number}" for number in range(4))
     four = [dismissed, unavailable, deleted, kept]
@@ -103,6 +113,7 @@ def test_dismissed_unavailable_and_deleted_items_appear_nowhere(server, me):
     assert set(server.listed(me, category=me)) == {dismissed, kept}
 
 
+@served_from_postgres
 def test_someone_who_has_rated_everything_gets_an_empty_list(server, me):
     rate(server, me, **dict.fromkeys(server.listed(me, n=1000), 3))
     answer = server.get(f"/users/{me}/recommendations")
@@ -110,6 +121,7 @@ def test_someone_who_has_rated_everything_gets_an_empty_list(server, me):
     server.delete(f"/users/{me}")
 
 
+@served_from_postgres
 def test_paging_repeats_and_skips_nothing_while_the_user_rates_and_the_model_changes(server, me):
     everything, shown, cursor = server.listed(me, n=1000), [], ""
     while cursor is not None:
@@ -122,6 +134,7 @@ def test_paging_repeats_and_skips_nothing_while_the_user_rates_and_the_model_cha
     assert sorted(shown) == sorted(everything)
 
 
+@served_from_postgres
 def test_reasons_name_the_user_s_own_ratings_and_no_other_user(server):
     answer = server.admin.get("/users/u3/recommendations?explain=true&n=30")
     reasons = [reason for item in answer.json()["items"] for reason in item["reasons"]]
@@ -132,6 +145,7 @@ def test_reasons_name_the_user_s_own_ratings_and_no_other_user(server):
     assert answer.text.count('"u') == 2  # "user_id": "u3"
 
 
+@served_from_postgres
 def test_reasons_count_the_trusted_people_who_liked_an_item_without_naming_them(server, me):
     fans = [f"{me}-fan{number}" for number in range(3)]
     for fan in fans:
@@ -143,6 +157,7 @@ def test_reasons_count_the_trusted_people_who_liked_an_item_without_naming_them(
     assert "-fan" not in answer.text
 
 
+@served_from_postgres
 def test_whom_to_follow_leaves_out_the_user_and_the_followed(server):
     followed = {edge["trustee_id"] for edge in server.get("/users/u3/trust")["trust"]}
     suggested = [user["user_id"] for user in server.get("/users/u3/similar", n=20)["users"]]

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 from tests.support import community
+from tests.support.needs import on_postgres_only
 from tests.support.service import ADMIN_KEY
 
 CHECKS = (
@@ -11,6 +12,7 @@ CHECKS = (
 )
 
 
+@on_postgres_only
 def test_generated_requests_find_no_crash_and_no_mismatch(site):
     server = site.serve("--no-trainer")
     community.post_to(server)

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from tests.support import community
-from tests.support.needs import require
+from tests.support.needs import on_postgres_only, require
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.service import API_KEY, SLOW_JOB, Site, eventually, has_ended
 
@@ -67,6 +67,7 @@ def test_a_trainer_child_is_restarted_and_does_not_outlive_its_parent(sqlite_sit
     eventually(lambda: has_ended(second), seconds=30)
 
 
+@on_postgres_only
 def test_a_job_is_run_again_wherever_its_trainer_was_killed(site):
     server = site.serve("--no-trainer")
     community.post_to(server)

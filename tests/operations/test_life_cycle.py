@@ -1,6 +1,7 @@
 """Retraining, rollback, pruning and erasure, in a running service."""
 
 from tests.support import community
+from tests.support.needs import on_postgres_only
 from tests.support.service import SLOW_JOB, eventually
 
 
@@ -8,6 +9,7 @@ def as_new_users(prefix):
     return [row | {"user_id": prefix + row["user_id"]} for row in community.ratings[:600]]
 
 
+@on_postgres_only
 def test_equal_requests_merge_only_while_queued_and_jobs_can_be_cancelled(site):
     server = site.serve("--no-trainer")
     community.post_to(server)
@@ -27,6 +29,7 @@ def test_equal_requests_merge_only_while_queued_and_jobs_can_be_cancelled(site):
     assert server.admin.delete(f"/train/{second + 1}").status_code == 409
 
 
+@on_postgres_only
 def test_it_retrains_with_the_admin_s_choice_until_a_rollback_pins_it(site):
     server = site.serve(auto_train=True, retrain_pause_seconds=0, keep_models=2)
     community.post_to(server)

@@ -7,6 +7,7 @@ from threading import Event
 import psutil
 
 from tests.support import community
+from tests.support.needs import on_postgres_only
 from tests.support.postgres import free_port
 from tests.support.service import ADMIN_KEY, Site, eventually, has_ended
 
@@ -52,6 +53,7 @@ def test_a_replica_with_keys_of_its_own_making_refuses_to_start(postgres, tmp_pa
     assert "TASTEMAKER_API_KEY" in done.stderr
 
 
+@on_postgres_only
 def test_models_swap_under_load_without_a_failed_or_stale_answer(site):
     server = site.serve("--workers", 2)
     community.post_to(server)
@@ -85,6 +87,7 @@ def test_models_swap_under_load_without_a_failed_or_stale_answer(site):
     eventually(lambda: all(map(has_ended, family)), seconds=30)
 
 
+@on_postgres_only
 def test_a_bulk_import_reaches_a_running_service_and_is_not_held_as_changes(site):
     server = site.serve("--no-trainer", change_limit=500)
     community.post_to(server)

@@ -11,6 +11,7 @@ from app.store.jobs import JobStoppedError, queue_job, read_job
 from app.store.registry import activate, unpin
 from app.store.writes import Upsert, commit_writes
 from tests.support import community
+from tests.support.needs import on_postgres_only
 from tests.support.trainer import Trainer
 
 
@@ -24,6 +25,7 @@ def trainer(database, settings):
     return trainer
 
 
+@on_postgres_only
 def test_automatic_jobs_follow_the_active_model(trainer, database):
     activate(database, 1)
     rows = [row | {"user_id": f"new-{row['user_id']}"} for row in community.ratings[:600]]
@@ -35,6 +37,7 @@ def test_automatic_jobs_follow_the_active_model(trainer, database):
 
 
 @pytest.mark.parametrize("automatic", [False, True])
+@on_postgres_only
 def test_a_job_from_before_a_rollback_does_not_undo_it(trainer, database, automatic):
     queue_job(database, "global_mean", {}, automatic=automatic)
     started = trainer.claim()
@@ -48,6 +51,7 @@ def test_a_job_from_before_a_rollback_does_not_undo_it(trainer, database, automa
         assert read_job(connection, started.id).note == "An admin activated model 1."
 
 
+@on_postgres_only
 def test_a_pinned_model_is_repaired_and_stays_pinned(trainer, database, settings):
     activate(database, 1)
     next((settings.data_dir / "artifacts").glob("model-1-*")).unlink()
@@ -56,6 +60,7 @@ def test_a_pinned_model_is_repaired_and_stays_pinned(trainer, database, settings
     assert trainer.unasked_job() is None
 
 
+@on_postgres_only
 def test_a_model_that_is_held_back_shows_in_the_metrics(trainer, database, settings):
     service = SimpleNamespace(database=database, tailer=LogTailer(database, settings))
     trainer.train("svd", {})
