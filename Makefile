@@ -8,9 +8,8 @@ KERNEL_TESTS := tests/engine tests/content tests/models/test_solve.py \
 demo: install
 	$(BIN)/tastemaker demo
 
-# Tests often wait for other processes, so even two cores keep three of them busy.
 test: .venv/dev-installed
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # Kernels index without checks, so a stray index would otherwise pass unseen.
 test-bounds: .venv/dev-installed
