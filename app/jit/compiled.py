@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any, cast
 
 import numba
+from numba.core.compiler import Compiler
 
 from app.jit.cache import KernelCache, build_key
+from app.jit.linking import InnerCompiler
 
 # Everything that lets a loop vectorise, but not the promise that NaN and infinity never occur.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp", "afn"}
@@ -42,6 +44,7 @@ def _compile[Function: Callable[..., Any]](function: Function, *, inline: bool) 
         forceinline=inline,
         no_cpython_wrapper=inline,
         no_cfunc_wrapper=True,
+        pipeline_class=InnerCompiler if inline else Compiler,
     )(function)
     if not inline:
         with suppress(RuntimeError):  # nowhere is writable, so compile in every process
