@@ -1,10 +1,10 @@
 """Merging a file's rows into a table in one transaction, beside a running service."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
 from app.arrays import Scale
@@ -15,11 +15,11 @@ from app.store.bulk_rules import MergeRule, merge_rule
 from app.store.bulk_stage import Chunks, stage
 from app.store.database import Database, clock, on_postgres
 from app.store.event_types import admit_types, check_room, read_types
+from app.store.indexes import IMPORT_LOCK, unindexed_on_postgres, unindexed_on_sqlite
 from app.store.state import read_state
 from app.store.tables import table_of
 
 LOGGED_LIMIT = 10_000  # past this many changes, services reload from the tables instead
-_IMPORT_LOCK = 7_457_636_874
 
 
 class Load(NamedTuple):
@@ -45,12 +45,15 @@ def merge_rows(
     dry_run: bool = False,
 ) -> dict[str, Tally]:
     """Counts the rows that are added, replaced, unchanged and outdated."""
-    with database.connect() as connection:
+    table = table_of(load.record)
+    with (
+        unindexed_on_postgres(database, table, 0 if dry_run else load.row_count),
+        database.connect() as connection,
+    ):
         connection.detach()  # its temporary table and its settings end with it
         # SQLite's clock counts whole milliseconds.
         now = f"{clock(connection)} * 1e6 + 1000"
         rule = merge_rule(load.record, load.started, load.last_line, now)
-        table = table_of(rule.target)
         _prepare(connection)
 
         def reported() -> Chunks:
@@ -84,7 +87,7 @@ def _prepare(connection: Connection) -> None:
             "SET LOCAL statement_timeout = 0; SET LOCAL work_mem = '64MB'; SET LOCAL jit = off"
         )
         # Two imports at once could deadlock, and would miscount.
-        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_IMPORT_LOCK})")
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({IMPORT_LOCK})")
     else:
         connection.exec_driver_sql("PRAGMA cache_size = -64000")
         connection.exec_driver_sql("PRAGMA threads = 2")
@@ -139,7 +142,7 @@ def _merge(
         # Much faster without ON CONFLICT, which is needed only if the service got there first.
         with suppress(IntegrityError), connection.begin_nested():
             return run(insert), changed
-    with _index_built_after(connection, table, new_rows):
+    with unindexed_on_sqlite(connection, table, new_rows):
         count = run(f"{insert} WHERE TRUE ON CONFLICT DO NOTHING")
     # Judged anew, since the service may have written some of these rows after the tally.
     if count < row_count and rule.replaced:
@@ -170,20 +173,3 @@ def _publish(connection: Connection, load: Load, count: int, changed: list[Any])
     elif count:
         changelog.record_unlogged(connection, locked, count)
     connection.commit()
-
-
-@contextmanager
-def _index_built_after(connection: Connection, table: Table, new_rows: int) -> Iterator[None]:
-    """Sorting once beats many scattered inserts. On Postgres it would lock readers out."""
-    count = f"SELECT count(*) FROM (SELECT 1 FROM {table.name} LIMIT {new_rows})"
-    rebuild = (
-        not on_postgres(connection)
-        and new_rows > LOGGED_LIMIT
-        and connection.exec_driver_sql(count).scalar_one() < new_rows
-    )
-    indexes = table.indexes if rebuild else set()
-    for index in indexes:
-        index.drop(connection)
-    yield
-    for index in indexes:
-        index.create(connection)

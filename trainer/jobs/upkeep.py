@@ -10,6 +10,7 @@ from app.store.changelog import change_limit, prune_log
 from app.store.database import Database, read_clock
 from app.store.deletions import prune_merges
 from app.store.erasures import read_due
+from app.store.indexes import restore_indexes
 from app.store.jobs import add_job, prune_jobs, read_jobs
 from app.store.lease import require_lease
 from app.store.lookups import has_feedback
@@ -84,6 +85,7 @@ class Upkeep:
             prune_tombstones(connection, now_microseconds())
         self._artifacts.remove(files | self._named_files, but=records)
         self._named_files.clear()
+        restore_indexes(self._database)
 
     def _look(self) -> Situation:
         with self._database.reading() as connection:
