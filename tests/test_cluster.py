@@ -14,7 +14,7 @@ from tests.models.planted import assert_same_bits, fit
 from tests.support import community
 from trainer.cluster import connect
 from trainer.ranking import blocks
-from trainer.ranking.learn import refit_ranker
+from trainer.ranking.tables import fit_tables
 from trainer.run import Run
 
 DATA = generate(3000, 150, 120, 400)
@@ -51,9 +51,9 @@ def test_same_bits_as_a_local_run(cluster, model):
 
 def test_retrieval_models_have_the_same_bits_as_a_local_run(cluster, monkeypatch):
     monkeypatch.setattr(blocks, "SIZE_LIMITS", (40, 40))
-    local = refit_ranker(untrained_ranker(), DATA, Run())
+    local = fit_tables(untrained_ranker(), DATA, Run())
     with connect(cluster.scheduler_address) as workers:
-        remote = refit_ranker(untrained_ranker(), DATA, Run(cluster=workers))
+        remote = fit_tables(untrained_ranker(), DATA, Run(cluster=workers))
     assert len(local.links.targets) > 1000
     np.testing.assert_equal((remote.factors, remote.links), (local.factors, local.links))
 

@@ -51,7 +51,7 @@ def train(
     def fit(part: Dataset, step: Run) -> Fit:
         if not has_ratings:
             return Fit(untrained_model(data.scale, sum(data.scale) / 2))
-        credible, allowance = credible_part(part)
+        credible, allowance = credible_part(part.for_rating())
         found = fit_model(name, config, credible, step)
         return replace(found, model=found.model._replace(newcomer_allowance=allowance))
 
@@ -61,8 +61,9 @@ def train(
             "There are no ratings or events to train on. Import or post some first."
         )
     split = random_split(data, HELD_OUT_SHARE, config.seed)
+    trial_split = split._replace(train=split.train.for_rating())
     watched = split.test if len(split.test.values) else None
-    trial = fit(split.train, replace(stage("Trial fit", 0, 0.25), watched=watched))
+    trial = fit(trial_split.train, replace(stage("Trial fit", 0, 0.25), watched=watched))
     lesson = learn_ranker(
         data,
         (split, trial.model if has_ratings else None),
@@ -72,12 +73,12 @@ def train(
     )
 
     stage("Measuring", 0.6, 0.65)
-    metrics = _rating_figures(split, trial.model, config.seed)
+    metrics = _rating_figures(trial_split, trial.model, config.seed)
     metrics |= judge_ranker(*lesson.teacher, lesson.judged)
 
     final = fit(data, stage("Fitting on all the data", 0.65, 0.9))
-    model = calibrate(trial.model, split, final.model)
-    ranker = refit_ranker(lesson.teacher.ranker, data, stage("Ranking on all the data", 0.9, 1))
+    model = calibrate(trial.model, trial_split, final.model)
+    ranker = refit_ranker(lesson, data, stage("Ranking on all the data", 0.9, 1))
     content, model = fit_rating_priors(ranker.content, model, data, run)
     ranker = ranker._replace(content=content)
     report = {
@@ -92,7 +93,7 @@ def train(
             "edges": len(data.trust.values),
         },
     }
-    return Trained(model, ranker, report, split, trial.model, lesson)
+    return Trained(model, ranker, report, trial_split, trial.model, lesson)
 
 
 def _rating_figures(split: Holdout, model: FactorModel, seed: int) -> dict[str, Any]:

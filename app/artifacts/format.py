@@ -2,7 +2,7 @@
 
 from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, BinaryIO, NamedTuple, get_type_hints
 
 import joblib
 import numpy as np
@@ -21,10 +21,8 @@ class Artifact(NamedTuple):
     ranker: Ranker
 
 
-def encode(artifact: Artifact) -> memoryview:
-    buffer = BytesIO()
-    joblib.dump({"format": FORMAT, **_as_plain(artifact)}, buffer)
-    return buffer.getbuffer()
+def encode(artifact: Artifact, file: BinaryIO) -> None:
+    joblib.dump({"format": FORMAT, **_as_plain(artifact)}, file)
 
 
 def decode(verified: Path | BytesIO) -> Artifact:

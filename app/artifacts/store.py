@@ -8,6 +8,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
+from secrets import token_hex
+from shutil import copyfileobj
+from tempfile import TemporaryFile
 from typing import BinaryIO
 
 import fsspec
@@ -47,22 +50,30 @@ class ArtifactStore:
 
     def save(self, version: int, artifact: Artifact) -> str:
         """Returns the checksum. The file appears whole or not at all."""
-        content = encode(artifact)
-        checksum = hashlib.sha256(content).hexdigest()
-        path = self._path(version, checksum)
         if not self._is_local:
-            self._files.pipe_file(path, bytes(content))  # object stores publish at once
+            with TemporaryFile() as file:
+                checksum = self._write(artifact, file)
+                # Object stores publish at once.
+                with self._files.open(self._path(version, checksum), "wb") as stored:
+                    copyfileobj(file, stored)
             return checksum
-        partial = Path(f"{path}.partial")
+        partial = Path(f"{self._path(version, token_hex(6))}.partial")
         partial.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with partial.open("wb") as file:
-                file.write(content)
-                file.flush()
+            with partial.open("w+b") as file:
+                checksum = self._write(artifact, file)
                 os.fsync(file.fileno())
-            partial.replace(path)
+            partial.replace(self._path(version, checksum))
         finally:
             partial.unlink(missing_ok=True)
+        return checksum
+
+    def _write(self, artifact: Artifact, file: BinaryIO) -> str:
+        """To a file, since a large model would not fit in memory twice. Leaves it at its start."""
+        encode(artifact, file)
+        file.seek(0)
+        checksum = self._checksum(file)
+        file.seek(0)
         return checksum
 
     def load(self, record: ModelRecord) -> Artifact:

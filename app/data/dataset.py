@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from app.arrays import Csr, Flags, Floats, Ints, Longs, Scale, row_of_each_entry
 from app.data import graph as relations
 from app.data.graph import DAY, KIND_BITS, KIND_MASK, REPEAT_STEPS, SHUFFLE, Graph
 from app.data.likes import normalisation
+from app.data.rows import snapshot_starts
 from app.data.terms import Descriptions
-from app.data.trends import ALL_TIME, NEW_ACCOUNTS, RECENT_LIMIT, count_all
+from app.data.trends import ALL_TIME, ESTABLISHED_FROM, NEW_ACCOUNTS, RECENT_LIMIT, count_all
 from app.jit.borrowing import borrowed
 from app.jit.compiled import kernel
 
@@ -26,11 +27,16 @@ class Coo(NamedTuple):
     def where(self, keep: Flags | Longs) -> Coo:
         return Coo(self.sources[keep], self.targets[keep], self.values[keep])
 
+    def mirrored(self) -> Coo:
+        return Coo(self.targets, self.sources, self.values)
+
     def by_source(self, row_count: int) -> Csr:
-        return _grouped(*self, row_count, self.targets)[0]
+        starts, order = _by_row(self.sources, row_count, self.targets)
+        targets, values = np.asarray(self.targets, np.int32), np.asarray(self.values, np.float32)
+        return Csr(starts, targets[order], values[order])
 
     def by_target(self, row_count: int) -> Csr:
-        return _grouped(self.targets, self.sources, self.values, row_count, self.sources)[0]
+        return self.mirrored().by_source(row_count)
 
 
 class Actions(NamedTuple):
@@ -65,12 +71,19 @@ def pair_keys(sources: Ints, targets: Ints) -> Longs:
     return sources.astype(np.int64) << 32 | targets
 
 
+def are_among(users: Ints, items: Ints, actions: Actions) -> Flags:
+    """Whether each pair has an action. Only these users' are sorted, which may be very few."""
+    own = np.isin(actions.users, users, kind="table")
+    return np.isin(pair_keys(users, items), pair_keys(actions.users[own], actions.items[own]))
+
+
 def daily_events(users: Ints, items: Ints, types: Ints, times: Longs) -> Actions:
     """One for each pair and day, so that a flood from one client counts once."""
     stamps = times << KIND_BITS | np.minimum(types + 1, KIND_MASK)
     order = np.argsort(times)
     order = order[np.argsort(pair_keys(users, items)[order], kind="stable")]
-    events = Actions(users, items, np.ones(len(users), np.float32), stamps).where(order)
+    events = Actions(users[order], items[order], np.ones(len(users), np.float32), stamps[order])
+    del stamps, order
     return _merged(events, pair_keys(events.users, events.items), events.times // DAY)
 
 
@@ -109,6 +122,16 @@ class Dataset:
         times = None if self.times is None else self.times[keep]
         return replace(self, ratings=self.ratings.where(keep), times=times)
 
+    def for_rating(self) -> Self:
+        """With no more events than it takes to tell which accounts are established."""
+        if np.bincount(self.events.users).max(initial=0) <= ESTABLISHED_FROM:
+            return self
+        firsts = np.flatnonzero(np.diff(pair_keys(*self.events[:2]), prepend=-1))
+        users = self.events.users[firsts]
+        is_kept = np.ones(len(users), np.bool_)
+        is_kept[ESTABLISHED_FROM:] = users[ESTABLISHED_FROM:] != users[:-ESTABLISHED_FROM]
+        return replace(self, events=self.events.where(firsts[is_kept]))
+
     @cached_property
     def by_user(self) -> Csr:
         return self.ratings.by_source(self.user_count)
@@ -141,54 +164,49 @@ class Dataset:
     @cached_property
     def actions(self) -> Actions:
         """One for each pair, from the oldest to the newest."""
-        keys = pair_keys(self.events.users, self.events.items)
-        days = np.diff(np.flatnonzero(np.diff(keys, prepend=-1, append=-1)))
-        values = (1 + np.minimum(days - 1, REPEAT_STEPS) / REPEAT_STEPS).astype(np.float32)
-        pairs = _merged(self.events, keys)._replace(values=values)
-        rated = self.rated
+        pairs, rated = _event_pairs(self.events), self.rated
         if len(pairs.users) and len(rated.users):
             keys, wanted = pair_keys(pairs.users, pairs.items), pair_keys(rated.users, rated.items)
             found = keys.searchsorted(wanted).clip(max=len(keys) - 1)
             both = keys[found] == wanted
             latest = np.maximum(rated.stamps, pairs.stamps[found] & ~KIND_MASK)
             rated = rated._replace(stamps=np.where(both, latest, rated.stamps))
-            pairs = pairs.where(np.bincount(found[both], minlength=len(keys)) == 0)
-        joined = joined_actions(rated, pairs)
-        by_time = joined.where(np.argsort(joined.times))
-        return by_time.where(np.argsort(_time_keys(by_time.times, by_time.items)))
+            del keys
+            pairs = pairs.where(np.bincount(found[both], minlength=len(pairs.users)) == 0)
+        pairs = joined_actions(rated, pairs)
+        order = np.argsort(pairs.stamps)
+        order = order[np.argsort(_time_keys(pairs.stamps[order], pairs.items[order]))]
+        return pairs.where(order)
 
     @cached_property
     def graph(self) -> Graph:
         users, items = self.user_count, self.item_count
         actions, events, stamps = self.actions, self.events, self.rated.stamps
-        by_actor = _time_keys(actions.times, actions.users)
         recent = actions.where(slice(-RECENT_LIMIT, None))
-        parts: list[tuple[Csr, Longs | None]] = [
-            _grouped(*self.ratings, users, self.ratings.targets, stamps),
-            (self.by_item, None),
-            (self.trusts, None),
-            (self.trusted_by, None),
-            (self.dismissals.by_source(users), None),
-            (self.item_categories, None),
-            (self.categories.by_target(self.category_count), None),
-            (self.blocks.by_source(users), None),
-            (self.blocks.by_target(users), None),
-            _grouped(*events[:3], users, None, events.stamps),
-            _grouped(*actions[:3], users, None, actions.stamps),
-            _grouped(actions.items, actions.users, actions.values, items, by_actor, actions.stamps),
-            _grouped(np.zeros_like(recent.users), *recent[1:3], 1, None, recent.stamps),
+        parts = [
+            _Relation(self.ratings, users, stamps),
+            _Relation(self.ratings.mirrored(), items),
+            _Relation(self.trust, users),
+            _Relation(self.trust.mirrored(), users),
+            _Relation(self.dismissals, users),
+            _Relation(self.categories, items),
+            _Relation(self.categories.mirrored(), self.category_count),
+            _Relation(self.blocks, users),
+            _Relation(self.blocks.mirrored(), users),
+            _Relation(Coo(*events[:3]), users, events.stamps),
+            _Relation(Coo(*actions[:3]), users, actions.stamps),
+            _Relation(Coo(*actions[:3]).mirrored(), items, actions.stamps),
+            _Relation(Coo(np.zeros_like(recent.users), *recent[1:3]), 1, recent.stamps),
         ]
-        lengths = [np.diff(rows.starts) for rows, _ in parts]
+        lengths, stacked = _stack(parts)
         totals = np.bincount(self.ratings.targets, self.ratings.values, items)
         origin, slope = normalisation(self.scale, self.ratings.values)
         graph = Graph(
             first_rows=np.cumsum([0, *map(len, lengths)], dtype=np.int64),
             starts=np.cumsum(np.concatenate([np.zeros(1, np.int64), *lengths])),
-            columns=np.concatenate([rows.columns for rows, _ in parts]),
-            values=np.concatenate([rows.values for rows, _ in parts]),
-            stamps=np.concatenate(
-                [np.zeros(len(rows.values), np.int64) if at is None else at for rows, at in parts]
-            ),
+            columns=stacked[0],
+            values=stacked[1],
+            stamps=stacked[2],
             patches=np.zeros((0, relations.RELATION_COUNT, 3), np.int32),
             patched=np.zeros(0, np.int16),
             patch_columns=np.empty(0, np.int32),
@@ -209,27 +227,57 @@ class Dataset:
 
 def stored_entries(graph: Graph, relation: np.int64) -> Actions:
     """The rows, columns, values and stamps of a relation, without the patch."""
-    starts = graph.starts[graph.first_rows[relation] : graph.first_rows[relation + 1] + 1]
+    starts = snapshot_starts(graph, relation)
     held = slice(starts[0], starts[-1])
     rows = Csr(starts, graph.columns[held], graph.values[held])
     return Actions(row_of_each_entry(rows), rows.columns, rows.values, graph.stamps[held])
 
 
-def _time_keys(times: Longs, columns: Ints) -> Longs:
+def _event_pairs(events: Actions) -> Actions:
+    """One for each pair, worth a step more for each further day."""
+    keys = pair_keys(events.users, events.items)
+    days = np.diff(np.flatnonzero(np.diff(keys, prepend=-1, append=-1))).astype(np.float32)
+    return _merged(events, keys)._replace(
+        values=1 + (days - 1).clip(max=REPEAT_STEPS) / REPEAT_STEPS
+    )
+
+
+class _Relation(NamedTuple):
+    links: Coo
+    row_count: int
+    stamps: Longs | None = None
+
+
+def _stack(parts: list[_Relation]) -> tuple[list[Longs], tuple[Ints, Floats, Longs]]:
+    """Each relation's row lengths, and the columns, values and stamps of all, sorted in place."""
+    size, first, lengths = sum(len(part.links.values) for part in parts), 0, []
+    stacked = np.empty(size, np.int32), np.empty(size, np.float32), np.zeros(size, np.int64)
+    for relation, ((rows, columns, values), row_count, stamps) in enumerate(parts):
+        keys: Ints | Longs | None = columns if relation < relations.EVENTS else None
+        if relation == relations.ACTORS and stamps is not None:
+            keys = _time_keys(stamps, columns)
+        starts, order = _by_row(rows, row_count, keys)
+        pairs: Any = zip((columns, values, stamps), stacked, strict=True)
+        for given, into in pairs:
+            if given is not None:
+                own = into[first : first + len(order)]
+                np.asarray(given, into.dtype).take(order, out=own, mode="clip")
+        first += len(order)
+        lengths.append(np.diff(starts))
+    return lengths, stacked
+
+
+def _time_keys(stamps: Longs, columns: Ints) -> Longs:
     """Keys that order entries as a row of actions does. The times are in order already."""
-    moments = np.cumsum(np.diff(times, prepend=times[:1]) > 0)
-    return moments << 32 | (columns.astype(np.int64) * SHUFFLE) & 0xFFFFFFFF
+    keys = np.zeros(len(stamps), np.int64)
+    np.cumsum((stamps[1:] ^ stamps[:-1]) >> KIND_BITS != 0, out=keys[1:])
+    keys <<= 32
+    keys |= columns.astype(np.uint32) * np.uint32(SHUFFLE)
+    return keys
 
 
-def _grouped(
-    rows: Ints,
-    columns: Ints,
-    values: Floats,
-    row_count: int,
-    keys: Ints | Longs | None,
-    stamps: Longs | None = None,
-) -> tuple[Csr, Longs | None]:
-    """A counting sort by row, after a sort by key only where the entries need one."""
+def _by_row(rows: Ints, row_count: int, keys: Ints | Longs | None) -> tuple[Longs, Longs]:
+    """The starts and the order of a counting sort, after a sort by key where that is needed."""
     rows = np.ascontiguousarray(rows, np.int32)
     starts = np.zeros(row_count + 1, np.int64)
     np.cumsum(np.bincount(rows, minlength=row_count), out=starts[1:])
@@ -237,12 +285,9 @@ def _grouped(
     keys = np.zeros(len(rows), np.int64) if keys is None else np.ascontiguousarray(keys, np.int64)
     if not _deal(rows, keys, starts, order):
         by_key = np.argsort(keys)
-        _deal(rows[by_key], keys[by_key], starts, order)
+        _deal(rows[by_key], np.zeros(len(rows), np.int64), starts, order)
         order = by_key[order]
-    grouped = Csr(
-        starts, np.asarray(columns, np.int32)[order], np.asarray(values, np.float32)[order]
-    )
-    return grouped, None if stamps is None else stamps[order]
+    return starts, order
 
 
 @kernel

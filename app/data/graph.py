@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from app.arrays import Doubles, Flags, Floats, Ints, Longs
 from app.jit.borrowing import small_step
 from app.jit.compiled import inner
+from app.jit.lanes import prefetch
 
 # Relations. They are numpy integers because numba compiles a callee anew for each Python literal.
 # Rating models store these numbers.
@@ -71,9 +72,14 @@ class Graph(NamedTuple):
 
 
 @small_step
+def is_patched(graph: Graph, relation: np.int64, index: int) -> bool:
+    return 0 <= index < len(graph.patched) and graph.patched[np.uint64(index)] >> relation & 1 > 0
+
+
+@small_step
 def _extent(graph: Graph, relation: np.int64, index: int) -> tuple[bool, int, int]:
     """Whether the row is in the patch, and where it starts and stops."""
-    if 0 <= index < len(graph.patched) and graph.patched[np.uint64(index)] >> relation & 1:
+    if is_patched(graph, relation, index):
         start = graph.patches[index, relation, 0]
         return True, start + 0, start + graph.patches[index, relation, 1]
     stacked = graph.first_rows[relation] + index
@@ -82,11 +88,18 @@ def _extent(graph: Graph, relation: np.int64, index: int) -> tuple[bool, int, in
     return False, graph.starts[stacked], graph.starts[stacked + 1]
 
 
+@small_step
+def fetch_extent(graph: Graph, relation: np.int64, index: int) -> None:
+    """Rows lie far apart in memory, so a loop asks for all before it reads the first."""
+    prefetch(graph.patched, index)
+    prefetch(graph.starts, graph.first_rows[relation] + index)
+
+
 @inner
 def row(graph: Graph, relation: np.int64, index: int) -> tuple[Ints, Floats]:
     """The columns and the values of one row as it stands now."""
-    is_patched, start, stop = _extent(graph, relation, index)
-    if is_patched:
+    in_patch, start, stop = _extent(graph, relation, index)
+    if in_patch:
         return graph.patch_columns[start:stop], graph.patch_values[start:stop]
     return graph.columns[start:stop], graph.values[start:stop]
 
@@ -94,8 +107,8 @@ def row(graph: Graph, relation: np.int64, index: int) -> tuple[Ints, Floats]:
 @small_step
 def entries(graph: Graph, relation: np.int64, index: int) -> tuple[Ints, Floats, Longs]:
     """For steps alone: a row's columns, values and stamps."""
-    is_patched, start, stop = _extent(graph, relation, index)
-    if is_patched:
+    in_patch, start, stop = _extent(graph, relation, index)
+    if in_patch:
         return (
             graph.patch_columns[start:stop],
             graph.patch_values[start:stop],

@@ -36,7 +36,7 @@ from app.data.graph import (
     seek,
 )
 from app.data.trends import ESTABLISHED_FROM, RECENT_LIMIT, count_action, move_windows, trend_weight
-from app.jit.borrowing import borrowed, small_step, step, whole
+from app.jit.borrowing import small_step, step, whole
 from app.jit.pinning import pinned
 
 SET, REMOVE, COPY_ROW = range(3)  # COPY_ROW takes the whole row that `column` names
@@ -50,7 +50,6 @@ type Edits = NDArray[Any]  # of EDIT
 @pinned
 def edit_while_room(graph: Graph, catalogued: Flags, edits: Edits) -> int:
     """Returns how many edits were made. The last row is a visitor's: nothing links back to it."""
-    graph, catalogued = borrowed((graph, catalogued))
     done = whole(0)
     for edit in edits:
         is_stored = edit["row"] != len(graph.patches) - 1

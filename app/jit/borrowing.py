@@ -50,7 +50,7 @@ lower_builtin(borrowed, types.Any)(
 def step[Function: Callable[..., Any]](function: Function) -> Function:
     """An inner function that counts no references.
 
-    In return it allocates nothing, calls only other steps, and gives a kernel back only numbers.
+    In return it allocates nothing, and gives a kernel that does count them back only numbers.
     """
     return _uncounted(function, inline=False)
 

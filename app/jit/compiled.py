@@ -44,6 +44,7 @@ def _compile[Function: Callable[..., Any]](function: Function, *, inline: bool) 
         forceinline=inline,
         no_cpython_wrapper=inline,
         no_cfunc_wrapper=True,
+        _nrt=True,  # or else it would take after its first caller; see `borrowing.py`
         pipeline_class=InnerCompiler if inline else Compiler,
     )(function)
     if not inline:

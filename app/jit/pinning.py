@@ -8,8 +8,12 @@ from app.jit.compiled import kernel, specialised
 
 
 def pinned[Function: Callable[..., Any]](function: Function) -> Function:
-    """A kernel that keeps the build of its first call: every call must pass the very same types."""
-    compiled = kernel(function)
+    """A kernel that keeps the build of its first call: every call must pass the very same types.
+
+    Like a step, it counts no references, so it allocates nothing and returns only numbers.
+    """
+    compiled: Any = kernel(function)
+    compiled.targetoptions["_nrt"] = False
     build: Callable[..., Any] | None = None
 
     @wraps(function)

@@ -1,42 +1,116 @@
 """The current vector of a user or an item: as trained, or solved from what was written since."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from app.arrays import Floats, Ints
+from app.arrays import Floats, Ints, Longs
 from app.data.graph import (
     BLOCKED_BY,
     BLOCKS,
+    CATEGORIES,
     RATED,
     RATERS,
     TRUSTED_BY,
     TRUSTS,
     Graph,
     degree,
+    fetch_extent,
     row,
     row_digest,
 )
-from app.jit.borrowing import borrowed, small_step, spliced, whole
-from app.jit.compiled import inner, kernel
+from app.jit.borrowing import small_step, spliced, step, whole
+from app.jit.compiled import inner
+from app.jit.lanes import LANES, prefetch
+from app.jit.pinning import pinned
 from app.rating.factors import LOG_COUNT, FactorModel, Side, edge_digest
 from app.rating.newton import refine
-from app.rating.standing import is_blocked, keep_raters
+from app.rating.standing import count_established, is_blocked, keep_raters
 
 MOST_RATERS = 200  # an item is solved from this many of its ratings, so that lists stay quick
+SOLVED_LIMIT = 4096
 
 
-@spliced
-def user_vector(model: FactorModel, graph: Graph, user: int) -> Floats:
-    model, graph = borrowed(model), borrowed(graph)
-    if 0 <= user < len(model.user_digests):
-        ratings = row_digest(graph, RATED, user)
-        # Without ratings there is nothing to solve, and the prior is the same for everyone alike.
-        if ratings != 0 and ratings == model.user_digests[user, 0]:
-            uses_trust = model.trust_precision > 0
-            for group in range(len(model.users.feature_groups)):
-                uses_trust |= model.users.feature_groups[group, 0] >= TRUSTS
-            if not uses_trust or edge_digest(graph, user) == model.user_digests[user, 1]:
-                return model.users.vectors[user, :]
-    return solve_vector(model, graph, RATED, user)
+class SolvedItems(NamedTuple):
+    """Vectors solved for items that have outgrown their trained ones, as trending items have."""
+
+    digests: Longs
+    vectors: Floats
+
+
+def no_solved_items(model: FactorModel, limit: int = SOLVED_LIMIT) -> SolvedItems:
+    width = model.items.vectors.shape[1]
+    return SolvedItems(np.zeros(limit, np.int64), np.empty((limit, width), np.float32))
+
+
+def current_vectors(
+    model: FactorModel, graph: Graph, solved: SolvedItems, relation: np.int64, rows: Ints
+) -> Floats:
+    """Of users for RATED, and of items for RATERS."""
+    side = model.users if relation is RATED else model.items
+    vectors = np.empty((len(rows), side.vectors.shape[1]), np.float32)
+    _find_vectors(model, graph, solved, relation, rows, vectors)
+    return vectors
+
+
+@pinned
+def _find_vectors(
+    model: FactorModel,
+    graph: Graph,
+    solved: SolvedItems,
+    relation: np.int64,
+    rows: Ints,
+    into: Floats,
+) -> None:
+    is_user, width = relation == RATED, into.shape[1]
+    trained = model.users.vectors if is_user else model.items.vectors
+    for index in rows:
+        fetch_extent(graph, relation, index)
+        for k in range(0, width, 2 * LANES):
+            prefetch(trained, index * width + k)
+    for at in range(len(rows)):
+        index, vector = whole(rows[at]), into[at]
+        if at and index == rows[at - 1]:
+            found = into[at - 1]
+        elif (
+            _is_user_as_trained(model, graph, index)
+            if is_user
+            else is_as_trained(model, graph, index)
+        ):
+            found = trained[index]
+        else:
+            slot = index % len(solved.digests)
+            found = vector if is_user else solved.vectors[slot]
+            digest = 0 if is_user else _item_digest(model, graph, index)
+            if is_user or solved.digests[slot] != digest:
+                _solve(model, graph, relation, index, found)
+            if not is_user:
+                solved.digests[slot] = digest
+        for k in range(width):
+            vector[k] = found[k]
+
+
+@step
+def _is_user_as_trained(model: FactorModel, graph: Graph, user: int) -> bool:
+    if not 0 <= user < len(model.user_digests):
+        return False
+    ratings = row_digest(graph, RATED, user)
+    # Without ratings there is nothing to solve, and the prior is the same for everyone alike.
+    if ratings == 0 or ratings != model.user_digests[user, 0]:
+        return False
+    uses_trust = model.trust_precision > 0
+    for group in range(len(model.users.feature_groups)):
+        uses_trust |= model.users.feature_groups[group, 0] >= TRUSTS
+    return not uses_trust or bool(edge_digest(graph, user) == model.user_digests[user, 1])
+
+
+@step
+def _item_digest(model: FactorModel, graph: Graph, item: int) -> int:
+    """Changes with anything that the item's vector is solved from, and is not 0."""
+    digest = row_digest(graph, RATERS, item) + row_digest(graph, CATEGORIES, item) + item + 2
+    # A rater who becomes established starts to count. The newest accounts are the last.
+    digest += count_established(graph, row(graph, RATERS, item)[0][-MOST_RATERS:]) << 32
+    return int(digest + code_digest(model, item))
 
 
 @small_step
@@ -57,23 +131,15 @@ def code_digest(model: FactorModel, item: int) -> int:
     return digest
 
 
-@spliced
-def item_vector(model: FactorModel, graph: Graph, item: int) -> Floats:
-    model, graph = borrowed(model), borrowed(graph)
-    if is_as_trained(model, graph, item):
-        return model.items.vectors[item, :]
-    return solve_vector(model, graph, RATERS, item)
-
-
-@kernel
-def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: int) -> Floats:
+@inner
+def _solve(
+    model: FactorModel, graph: Graph, relation: np.int64, index: int, vector: Floats
+) -> None:
     """The most probable vector, with the other side held as trained."""
-    model, graph = borrowed(model), borrowed(graph)
     is_user = relation == RATED
     side = model.users if is_user else model.items
     partners, ratings = counted_row(graph, model.newcomer_allowance, relation, index)
     size, count = len(side.prior_mean), len(partners)
-    vector = np.empty(side.vectors.shape[1], np.float32)
     trained = 0
     if 0 <= index < (len(model.user_digests) if is_user else len(model.item_counts)):
         trained = model.user_digests[index, 2] if is_user else model.item_counts[index]
@@ -90,7 +156,7 @@ def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: in
     trustees, weights = counted_row(graph, 0.0, TRUSTS, truster)
     taken = count if is_user else min(count, MOST_RATERS)
     if taken + len(trustees) == 0:
-        return vector
+        return
     observed = np.empty(taken + len(trustees), np.int32)
     targets = np.empty(len(observed), np.float32)
     for entry in range(taken):
@@ -105,7 +171,6 @@ def solve_vector(model: FactorModel, graph: Graph, relation: np.int64, index: in
         kept = np.float32(min(count / max(trained, 1), 1.0))
         for k in range(len(vector)):
             vector[k] += kept * model.user_corrections[index, k]
-    return vector
 
 
 @inner
@@ -113,14 +178,13 @@ def counted_row(
     graph: Graph, allowance: float, relation: np.int64, index: int
 ) -> tuple[Ints, Floats]:
     """The entries that the model listens to."""
-    graph = borrowed(graph)
     columns, values = row(graph, relation, index)
     is_trust = TRUSTS <= relation <= TRUSTED_BY
     has_blocks = is_trust and degree(graph, BLOCKS, index) + degree(graph, BLOCKED_BY, index) > 0
     if relation != RATERS and not has_blocks:
         return columns, values
     people, kept = np.empty(len(columns), np.int32), np.empty(len(columns), np.float32)
-    count = 0 if is_trust else keep_raters(graph, allowance, index, people, kept)
+    count = 0 if is_trust else keep_raters(graph, allowance, index, people, kept)[1]
     for entry in range(len(columns) * is_trust):
         people[count], kept[count] = columns[entry], values[entry]
         count += not is_blocked(graph, index, whole(columns[entry]))

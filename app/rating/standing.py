@@ -36,14 +36,18 @@ def count_established(graph: Graph, people: Ints) -> int:
 
 
 @step
-def keep_raters(graph: Graph, allowance: float, item: int, raters: Ints, ratings: Floats) -> int:
-    """Copies out the ratings that count, and tells how many they are."""
+def keep_raters(
+    graph: Graph, allowance: float, item: int, raters: Ints, ratings: Floats
+) -> tuple[float, int]:
+    """The sum and the number of the ratings that count. Copies out as many as there is room for."""
     people, values, _ = entries(graph, RATERS, item)
-    established, count = count_established(graph, people), 0
+    established, total, count = count_established(graph, people), 0.0, 0
     room = max(int(allowance * (established + 1)), int(established == 0))
     for at in range(len(people)):
         is_new = not is_established(graph, whole(people[at]))
         room -= is_new
-        raters[count], ratings[count] = people[at], values[at]
-        count += room >= 0 or not is_new
-    return count
+        if room >= 0 or not is_new:
+            if count < len(raters):
+                raters[count], ratings[count] = people[at], values[at]
+            total, count = total + values[at], count + 1
+    return total, count

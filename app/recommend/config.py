@@ -29,13 +29,16 @@ class RankingConfig(NamedTuple):
 
     # Item-to-item links: how many a request reads
     link_budget: int = 10_000
-    recent_link_budget: int = 3000
+    recent_link_budget: int = 3000  # more, for the latest actions
+    most_links: int = 256  # of one item
+    fast_share: float = 1.0  # of the fast fade beside the medium one, in retrieval
 
     # Neighbourhoods: how many entries a request reads
     walk_steps: int = 1500  # at most; a job lowers it where links say the same
     newcomer_steps: int = 400  # at least, for a history of one action
     friend_steps: int = 700
     vote_steps: int = 1800
+    near_people: int = 30  # a new account is heard only through a row as short as this
     voters: int = 60  # in each neighbourhood
     votes_per_voter: int = 300
     latest_actors: int = 32  # of the user's last items, asked what they did next
@@ -45,7 +48,8 @@ class RankingConfig(NamedTuple):
     factor_quota: int = 32
     link_quota: int = 24
     recent_quota: int = 28
-    neighbour_quota: int = 14
+    neighbour_quota: int = 12
+    follow_up_quota: int = 6
     friend_quota: int = 14
     trending_quota: int = 32
     leaders: int = 256  # the trending items that are kept at hand

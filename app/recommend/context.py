@@ -18,10 +18,10 @@ from app.data.graph import (
     Graph,
     degree,
     entries,
+    fetch_extent,
 )
-from app.data.likes import DISLIKE
 from app.data.trends import after
-from app.jit.borrowing import borrowed, small_step, step, whole
+from app.jit.borrowing import small_step, step, whole
 from app.jit.pinning import pinned
 from app.rating.factors import BIAS_SHRINKAGE
 from app.rating.standing import is_blocked, is_established
@@ -77,7 +77,6 @@ def read_context(
     into: Sequence[Context],
 ) -> bool:
     """Tells whether anything is known of the user."""
-    graph, site = borrowed((graph, site))
     context = into[0]
     context.user, context.identity = user, identity
     _read_history(context, graph, site, np.float32((mean_rating - graph.origin) * graph.slope))
@@ -97,7 +96,9 @@ def interest(normalised: np.float32) -> np.float32:
 def _read_history(context: Context, graph: Graph, site: Site, typical: np.float32) -> None:
     items, ratings, stamps = entries(graph, ACTIONS, context.user)
     context.length = length = min(len(items), CONFIG.history_limit)
-    rated = leans = squares = dislikes = np.float32(0)
+    rated = leans = squares = np.float32(0)
+    for item in items[len(items) - length :]:
+        fetch_extent(graph, ACTORS, item)
     for at in range(length):
         entry = len(items) - 1 - at
         rating, kind = ratings[entry], stamps[entry] & KIND_MASK
@@ -106,7 +107,6 @@ def _read_history(context: Context, graph: Graph, site: Site, typical: np.float3
         context.actor_counts[at] = degree(graph, ACTORS, whole(items[entry]))
         if kind == RATING:
             rated += np.float32(1)
-            dislikes += rating < DISLIKE
             leans += rating - typical
             squares += (rating - typical) * (rating - typical)
     lean = leans / (rated + BIAS_SHRINKAGE)
@@ -153,9 +153,14 @@ def _read_times(context: Context, graph: Graph, undated_until: int) -> None:
     latest = entries(graph, RECENT, whole(0))[2]
     if context.recent_length and len(latest):
         time = stamps[last] >> KIND_BITS
-        clock = latest[max(len(latest) - 1 - STRAY_TIMES, 0)] >> KIND_BITS
         context.idle_actions = len(latest) - after(latest, time)
-        context.idle_seconds = max(clock - time, 0) // 10**6
+        context.idle_seconds = max(site_clock(graph) - time, 0) // 10**6
+
+
+@small_step
+def site_clock(graph: Graph) -> int:
+    latest = entries(graph, RECENT, whole(0))[2]
+    return int(latest[max(len(latest) - 1 - STRAY_TIMES, 0)] >> KIND_BITS) if len(latest) else 0
 
 
 @step

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from app.arrays import Flags, Ints, Longs
+from app.arrays import Flags, Ints
 from app.data.graph import ACTIONS, DISMISSED, RATED, Graph, entries
-from app.jit.borrowing import borrowed, small_step
+from app.jit.borrowing import small_step
 from app.jit.pinning import pinned
 
 
@@ -18,11 +19,11 @@ class Filter(NamedTuple):
 
 
 class Gate(NamedTuple):
-    """An item is barred while its mark is at least `stamp`, so nothing needs clearing."""
+    """An item is barred while its mark is at least `stamp`, so marks seldom need clearing."""
 
     listable: Flags
     mask: Flags
-    marks: Longs
+    marks: NDArray[np.int16]  # small, to stay cached
     stamp: int
 
 
@@ -47,11 +48,6 @@ def take(gate: Gate, item: int) -> None:
 
 @pinned
 def bar_items(graph: Graph, gate: Gate, user: int, repeats: bool, excluded: Ints) -> None:
-    _bar(borrowed(graph), borrowed(gate), user, repeats, borrowed(excluded))
-
-
-@small_step
-def _bar(graph: Graph, gate: Gate, user: int, repeats: bool, excluded: Ints) -> None:
     for item in excluded:
         take(gate, item)
     for relation in (RATED if repeats else ACTIONS, DISMISSED):

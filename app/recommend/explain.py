@@ -12,7 +12,7 @@ from app.arrays import Flags, Floats, Ints
 from app.data.graph import ACTION_COUNT, ACTORS, RATERS, degree
 from app.data.likes import LIKE
 from app.data.trends import ALL_TIME, likes_in
-from app.jit.borrowing import borrowed, step, whole
+from app.jit.borrowing import step, whole
 from app.jit.pinning import pinned
 from app.recommend import grounds
 from app.recommend.context import Context
@@ -81,7 +81,7 @@ def explain(audience: Audience, items: Ints, order: str) -> list[list[Reason]]:
     weights = _weigh(audience, found.features, found.rows)
     ranker, context, room = recommender.ranker, recommender.context, grounds.SOURCES_TRIED
     heap = Heap(np.empty(room, np.float32), np.empty(room, np.int32))
-    ties = recommender.evidence.neighbours.ties
+    ties = recommender.neighbours.ties
     case = Case(graph, ranker.factors, ranker.site.undated_until, ties, heap)
     chosen: Any = np.zeros((len(items), MOST_REASONS), _GROUND_RECORD)
     trustees = context["friends"][0, : context["trustee_count"][0]]
@@ -136,7 +136,6 @@ def _choose(
     chosen: Any,
     shown: Flags,
 ) -> None:
-    case, weights, chosen, shown = borrowed((case, weights, chosen, shown))
     for at in range(len(items)):
         item, own = whole(items[at]), weights[at]
         _choose_for(case, contexts[0], item, rows[at], leading, own, chosen[at], shown[at])

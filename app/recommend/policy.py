@@ -5,11 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.jit.borrowing import borrowed, whole
+from app.jit.borrowing import small_step, whole
 from app.jit.pinning import pinned
 from app.recommend.config import CONFIG
 from app.recommend.features.declared import Features
 from app.recommend.tally import Heap, best_first, offer
+
+
+@small_step
+def low_rating_penalty(row: Features) -> float:
+    return CONFIG.dislike_penalty * max(CONFIG.disliked_below - float(row.predicted_rating), 0.0)
 
 
 @pinned
@@ -19,10 +24,9 @@ def apply_rules(
     for at in range(len(rows)):
         row = rows[at]
         inexperience = np.exp(np.float32(-2) * row.history_length)
-        shortfall = max(CONFIG.disliked_below - float(row.predicted_rating), 0.0) * has_ratings
         scores[at] += (
             (CONFIG.trust_bonus + CONFIG.newcomer_trust_bonus * inexperience) * row.trustees_share
-            - CONFIG.dislike_penalty * shortfall
+            - has_ratings * low_rating_penalty(row)
             - CONFIG.novelty_penalty * novelty * row.popularity
         )
 
@@ -30,7 +34,7 @@ def apply_rules(
 @pinned
 def order_page(items: Ints, scores: Floats, page: Heap) -> int:
     """Fills the page with the positions of the best items. Of equal scores, lower rows lead."""
-    page, held = borrowed(page), whole(0)
+    held = whole(0)
     for at in range(len(items)):
         held = offer(page, held, len(page.rows), scores[at], whole(items[at]))
     best_first(page, held)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.arrays import Floats, Ints, Longs
+from app.arrays import Bytes, Floats, Ints, Longs
 from app.data.graph import KIND_MASK, NEVER
 from app.data.vocabulary import Texts, pack_texts
 from app.jit.lanes import LANES
@@ -55,6 +55,10 @@ class Links(NamedTuple):
     targets: Ints
     steps: NDArray[np.int8]  # [link, lane]; see `retrieval/links.py` for the lanes
     scales: Floats  # [item, lane]
+    # What retrieval reads: two mixes of the lanes, for lasting taste and for recent actions
+    pulls: Bytes  # [mix, link]
+    pull_scales: Floats  # [item, mix]
+    units: Floats  # [mix, lane] what makes each lane as large as the mix
 
 
 class Network(NamedTuple):
@@ -100,7 +104,15 @@ def untrained_ranker() -> Ranker:
             floats(0, rank),
             floats(0, 0),
         ),
-        Links(np.zeros(1, np.int64), rows, np.empty((0, LANES), np.int8), floats(0, LANES)),
+        Links(
+            np.zeros(1, np.int64),
+            rows,
+            np.empty((0, LANES), np.int8),
+            floats(0, LANES),
+            np.empty((2, 0), np.uint8),
+            floats(0, 2),
+            floats(2, LANES),
+        ),
         untrained_content(),
         Network(pack_texts([]), floats(0), floats(0, 0), floats(0), floats(0)),
         rows,

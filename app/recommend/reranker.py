@@ -4,7 +4,7 @@ import numpy as np
 
 from app.arrays import Floats
 from app.data.vocabulary import pack_texts, unpack_texts
-from app.jit.borrowing import borrowed, small_step
+from app.jit.borrowing import small_step
 from app.jit.lanes import (
     LANES,
     add,
@@ -36,7 +36,6 @@ def for_todays_features(network: Network) -> Network:
 @pinned
 def rerank(network: Network, features: Floats, scores: Floats) -> None:
     """Takes two candidates at a time, so that each weight is loaded half as often."""
-    network, features = borrowed((network, features))
     hidden, width, last = network.hidden, features.shape[1], len(features) - 1
     for at in range(len(features)):
         score = np.float32(0)

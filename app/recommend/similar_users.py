@@ -60,7 +60,7 @@ def similar_users(audience: Audience, count: int) -> tuple[Ints, Floats]:
         people = people[is_open]
         return people[best_places(ties[is_open] * presence(people), wanted)]
 
-    tally = recommender.evidence.neighbours.ties
+    tally = recommender.neighbours.ties
     around, ties = tally.rows[1 : tally.rows[0] + 1], tally.sums[1 : tally.rows[0] + 1].T
     shares = ties / (ties.max(axis=1, keepdims=True, initial=0) + np.float32(1e-9))
     known = 0.1 * shares[neighbours.FRIENDS_OF_FRIENDS] + 0.05 * shares[neighbours.FOLLOWERS]

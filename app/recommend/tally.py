@@ -6,7 +6,9 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.jit.borrowing import small_step, step
-from app.jit.lanes import LANES, aligned_zeros, load, maximum, repeat, store
+from app.jit.lanes import LANES, aligned_zeros, repeat, store
+
+HALVINGS = 10
 
 
 class Tally(NamedTuple):
@@ -17,12 +19,12 @@ class Tally(NamedTuple):
     sums: Floats  # [slot, lane]
 
 
-def new_tally(row_count: int, capacity: int, lanes: int = LANES) -> Tally:
+def new_tally(row_count: int, capacity: int) -> Tally:
     slot_count = min(row_count, capacity) + 1
     return Tally(
         np.zeros(row_count, np.int32),
         np.zeros(slot_count, np.int32),
-        aligned_zeros(slot_count, lanes),
+        aligned_zeros(slot_count, LANES),
     )
 
 
@@ -31,7 +33,7 @@ def reset(tally: Tally) -> None:
     used = tally.rows[0] + 1
     for slot in range(1, used):
         tally.slots[np.uint32(tally.rows[slot])] = 0
-    for offset in range(0, used * tally.sums.shape[1], LANES):
+    for offset in range(0, used * LANES, LANES):
         store(tally.sums, offset, repeat(0.0))
     tally.rows[0] = 0
 
@@ -47,14 +49,28 @@ def enter(tally: Tally, used: int, row: int) -> tuple[int, int]:
 
 
 @step
-def find_units(tally: Tally, first_lane: int, floor: float, units: Floats) -> None:
-    """For eight lanes, what takes the largest sum to about 1. The floor keeps noise small."""
-    largest, width = repeat(0.0), tally.sums.shape[1]
-    for slot in range(tally.rows[0] + 1):
-        largest = maximum(load(tally.sums, slot * width + first_lane), largest)
-    store(units, 0, largest)
-    for lane in range(LANES):
-        units[lane] = 1 / (units[lane] + floor)
+def floor_of(scores: Floats, wanted: int) -> np.float32:
+    """A score that a few more than so many exceed, or else 0.
+
+    Counting takes eight at a time, so this is far quicker than to let a heap find its own level.
+    """
+    low = high = np.float32(0)
+    if len(scores) <= 2 * wanted:
+        return low
+    for at in range(len(scores)):
+        high += scores[at] * scores[at]
+    high = np.sqrt(high / np.float32(wanted))  # no more than so many can be larger
+    for _ in range(HALVINGS):
+        middle, count = np.float32(0.5) * (low + high), np.int32(0)
+        for at in range(len(scores)):
+            count = np.int32(count + np.int32(scores[at] > middle))
+        if count < wanted:
+            high = middle
+            continue
+        low = middle
+        if 4 * count <= 5 * wanted:
+            break
+    return low
 
 
 class Heap(NamedTuple):
@@ -62,6 +78,10 @@ class Heap(NamedTuple):
 
     scores: Floats
     rows: Ints
+
+
+def new_heap(size: int) -> Heap:
+    return Heap(np.empty(size, np.float32), np.empty(size, np.int32))
 
 
 @small_step

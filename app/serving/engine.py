@@ -12,7 +12,6 @@ from app.data.community import Community
 from app.data.graph import RATING_COUNT, UNKNOWN
 from app.data.live import History, LiveCommunity
 from app.rating.factors import FactorModel, untrained_model
-from app.rating.given import given_ratings
 from app.rating.predict import BASES, predict
 from app.recommend import Query, Ranked, Ranker, Recommender, explain, untrained_ranker
 from app.recommend.content.live import LiveContent
@@ -72,6 +71,7 @@ class Engine:
         # A job that found no ratings leaves a model without rows.
         self._trained_model = learned.model if learned and len(learned.model.item_counts) else None
         self._current: tuple[object, FactorModel] | None = None
+        self._recommender.prepare(self._list_model, self.community.graph)
 
     def for_another_thread(self) -> Engine:
         """While nothing is written, several such copies may answer at once."""
@@ -141,8 +141,9 @@ class Engine:
         with self._row_of(int(users[0]) if len(users) else UNKNOWN, extra) as row:
             if extra:
                 users.fill(row)
-            found = predict(self.model, live.graph, users, items)
-            given = given_ratings(live.graph, users, items)
+            self._recommender.prepare(self.model, live.graph)
+            found = predict(self.model, live.graph, users, items, self._recommender.solved)
+        given = found.given
         figures = np.round((found.ratings, found.lows, found.highs), DECIMALS)
         ratings, lows, highs = figures.clip(*self.scale).tolist()
         predictions: list[Prediction] = [

@@ -122,7 +122,8 @@ def test_artifact_round_trip(name, tmp_path):
     snapshot = build_snapshot(COMMUNITY.scale, [[[*map(str, users)], [*map(str, items)], values]])
     model = train(name, snapshot.data).model
     path = tmp_path / "model.joblib"
-    path.write_bytes(encode(Artifact(pack_community(snapshot), model, untrained_ranker())))
+    with path.open("wb") as file:
+        encode(Artifact(pack_community(snapshot), model, untrained_ranker()), file)
     assert_same_bits(
         predict_all(decode(path).model, snapshot.data), predict_all(model, snapshot.data)
     )

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from io import BytesIO
 
 import numpy as np
 import pytest
@@ -126,8 +127,10 @@ def test_training_gives_the_same_bits_on_any_number_of_threads():
     changes = changes_of(generate(3000, 200, 120, 600, until=NOW, event_count=1500))
     one, three = (train(changes, run=Run(Threads(count))) for count in (1, 3))
     assert len(one.trained.ranker.network.outputs)
-    first, second = (encode(Artifact(site.community, *site.learned[1:3])) for site in (one, three))
-    assert first == second
+    first, second = BytesIO(), BytesIO()
+    for site, file in ((one, first), (three, second)):
+        encode(Artifact(site.community, *site.learned[1:3]), file)
+    assert first.getvalue() == second.getvalue()
 
 
 def test_erasure_leaves_nothing_of_a_user():

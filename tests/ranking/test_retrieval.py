@@ -9,7 +9,8 @@ from app.data.trends import ALL_TIME, WINDOWS
 from app.recommend import Query, Recommender, untrained_ranker
 from app.recommend.config import CONFIG
 from app.recommend.context import MEDIUM
-from app.recommend.retrieval import links, neighbours
+from app.recommend.features.evidence import LINEAR_BELOW
+from app.recommend.retrieval import links
 from app.recommend.retrieval.index import index_factors
 from tests.ranking.community import NOW, fickle_site, rated, trusts, untrained, viewed
 from trainer.ranking import regressions
@@ -24,8 +25,17 @@ def retrieved(ranker, graph, user):
     return recommender.context[0], recommender.evidence
 
 
-def dense(tally, count):
-    return tally.sums[tally.slots[:count]]
+def described(ranker, graph, user, count):
+    """The user's context, and the features of the first so many items."""
+    recommender = Recommender(ranker, public_ratings=True)
+    recommender.read(None, graph, user)
+    recommender.retrieve(graph, user, Query(10))
+    rows = recommender.describe(None, graph, np.arange(count, dtype=np.int32)).rows
+    return recommender.context[0], rows
+
+
+def root(sums):
+    return pytest.approx(sums / np.sqrt(abs(sums) + LINEAR_BELOW), rel=1e-3, abs=1e-4)
 
 
 def cosine(left, right):
@@ -106,16 +116,12 @@ def test_following_links_is_a_product_with_the_history(user):
     sources = np.arange(count).repeat(np.diff(stored.starts))
     weights = np.zeros((count, count, stored.steps.shape[1]))
     weights[sources, stored.targets] = stored.steps * stored.scales[sources]
-    context, evidence = retrieved(site.trained.ranker, site.community.graph, user)
+    context, rows = described(site.trained.ranker, site.community.graph, user, count)
     items = context["items"][: context["length"]]
     weights[:, items] = 0
-    lasting, recent = (dense(tally, count) for tally in evidence.links[:2])
-    assert lasting[:, links.EASE] == pytest.approx(
-        weights[items, :, links.EASE].sum(axis=0), abs=1e-5
-    )
+    assert rows["ease"] == root(weights[items, :, links.EASE].sum(axis=0))
     recency = context["recency"][MEDIUM, : context["recent_length"]]
-    expected = recency @ weights[items[: len(recency)], :, links.NEXT]
-    assert recent[:, links.NEXT] == pytest.approx(expected, abs=1e-5)
+    assert rows["medium_next"] == root(recency @ weights[items[: len(recency)], :, links.NEXT])
 
 
 def test_neighbours_vote_by_what_they_share_with_the_user():
@@ -123,10 +129,10 @@ def test_neighbours_vote_by_what_they_share_with_the_user():
     friends = [3, 7, 11]
     changes = [rated(f"{user:02}", f"{item:02}") for user, item in np.argwhere(met)]
     site = untrained(changes + [trusts("00", f"{friend:02}") for friend in friends])
-    votes = dense(retrieved(untrained_ranker(), site.community.graph, 0)[1].neighbours.votes, 40)
-    assert votes[:, neighbours.TRUSTEES].tolist() == (met[friends].sum(axis=0) * ~met[0]).tolist()
+    rows = described(untrained_ranker(), site.community.graph, 0, 40)[1]
+    assert rows["trustees"] == root(met[friends].sum(axis=0) * ~met[0])
     ties = met @ (met[0] / np.sqrt(met.sum(axis=0) + 5)) / np.sqrt(met.sum(axis=1) + 10)
-    assert votes[:, neighbours.CO_ACTORS] == pytest.approx(ties @ met * ~met[0], rel=1e-4)
+    assert rows["co_actors"] == root(ties @ met * ~met[0])
 
 
 def test_trends_equal_a_recount_and_the_leaders_are_their_best():

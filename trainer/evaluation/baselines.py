@@ -6,12 +6,13 @@ They share no code with the ranker's own trends, so a fault there cannot lower t
 import numpy as np
 
 from app.arrays import Doubles, Ints, Longs
-from app.data.dataset import Actions, pair_keys
+from app.data.dataset import Actions, are_among, pair_keys
 from app.data.likes import LIKE
 from trainer.evaluation.replay import ListSplit
 
 NO_ITEM = -1
 HALF_LIVES = (100, 400, 1600, 6400, 25_600, 102_400, np.inf)  # in likes; the last never fades
+REMEMBERED = 20 * int(HALF_LIVES[-2])  # likes; older ones have faded to a millionth
 LEADERS = 400  # kept at hand for each half-life, since counts only grow
 
 
@@ -43,14 +44,21 @@ def counted_lists(split: ListSplit, length: int) -> Ints:
 def _first_likes(split: ListSplit, past: Actions) -> Longs:
     """Positions among the later rows, so that each person counts once for an item."""
     liked = np.flatnonzero(split.later.values >= LIKE)
-    keys, firsts = np.unique(pair_keys(*split.later.where(liked)[:2]), return_index=True)
-    return np.sort(liked[firsts[~np.isin(keys, pair_keys(past.users, past.items))]])
+    firsts = liked[np.unique(pair_keys(*split.later.where(liked)[:2]), return_index=True)[1]]
+    return np.sort(firsts[~are_among(*split.later.where(firsts)[:2], past)])
 
 
 def _log_counts(past: Actions, rates: Doubles, item_count: int) -> Doubles:
     """[item, rate]. The likes of one moment are of one age, and no like fades to nothing."""
-    ages = len(past.times) - past.times.searchsorted(past.times, "right")
-    faded = [np.bincount(past.items, np.exp(-rate * ages) + 1e-200, item_count) for rate in rates]
+    lifetime = np.bincount(past.items, minlength=item_count)
+    latest = past.where(slice(-REMEMBERED, None))
+    ages = len(latest.times) - latest.times.searchsorted(latest.times, "right")
+    faded = [
+        np.bincount(latest.items, np.exp(-rate * ages), item_count) + 1e-200 * lifetime
+        if rate
+        else lifetime
+        for rate in rates
+    ]
     with np.errstate(divide="ignore"):
         return np.log(np.column_stack(faded))
 

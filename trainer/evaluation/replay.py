@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.arrays import Flags, Ints, Longs
-from app.data.dataset import Actions, Coo, Dataset, joined_actions, no_actions, pair_keys
+from app.data.dataset import Actions, Coo, Dataset, are_among, joined_actions, no_actions, pair_keys
 from app.data.graph import ACTIONS, EVENTS, KIND_MASK, NEVER, RATED, RATING, Graph
 from app.data.likes import LIKE, normalisation
 from app.data.live_graph import LiveGraph
@@ -86,7 +86,7 @@ def replay_split(data: Dataset, cut: int) -> ListSplit:
     keys = pair_keys(rows.users, rows.items)
     is_new = np.zeros(len(keys), np.bool_)
     is_new[np.unique(keys, return_index=True)[1]] = True
-    is_new &= ~np.isin(keys, pair_keys(train.actions.users, train.actions.items))
+    is_new &= ~are_among(rows.users, rows.items, train.actions)
     new_before = np.concatenate([[0], np.cumsum(is_new)])
     moments = np.flatnonzero(is_moment)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.arrays import Doubles, Longs
 from app.artifacts.format import Artifact
-from app.data.dataset import no_actions, pair_keys, stored_entries
+from app.data.dataset import are_among, no_actions, stored_entries
 from app.data.graph import RATED
 from app.data.snapshot import Snapshot
 from app.rating.predict import predict
@@ -86,7 +86,7 @@ def _old_losses(old: Artifact, rows: OldRows, trained: Trained) -> tuple[Longs, 
     train, test = trained.split
     users, items = rows.users[test.sources], rows.items[test.targets]
     seen = stored_entries(old.community.graph, RATED)
-    fresh = np.flatnonzero(~np.isin(pair_keys(users, items), pair_keys(seen.users, seen.items)))
+    fresh = np.flatnonzero(~are_among(users, items, seen))
     if len(fresh) < FEWEST_RATINGS:
         return fresh[:0], np.empty(0)
     graph = rows.dataset(replace(train, events=no_actions())).graph

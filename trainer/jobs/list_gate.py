@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from app.artifacts.format import Artifact
-from app.data.dataset import pair_keys, stored_entries
+from app.data.dataset import are_among, stored_entries
 from app.data.graph import ACTIONS
 from app.recommend import Query, Recommender
 from trainer.evaluation.lists import LIST_LENGTH, error_of, score_lists, served_lists
@@ -62,7 +62,7 @@ def refusal_by_lists(
 
 def _scores_are_numbers(trained: Trained) -> bool:
     """Tries the very ranker that would serve, whose tables the report has not seen."""
-    data, teacher = trained.split.train, trained.lesson.teacher
+    data, teacher = trained.lesson.judged.train, trained.lesson.teacher
     recommender = Recommender(trained.ranker, teacher.public_ratings)
     model = trained.model if len(data.ratings.values) else None
     return all(
@@ -93,7 +93,6 @@ def _expected_ndcg(before: Report, after: Report) -> tuple[float, float]:
 def _fresh_split(old: Artifact, rows: OldRows, split: ListSplit) -> ListSplit:
     """Only likes that the old model never saw are wanted."""
     seen, wanted = stored_entries(old.community.graph, ACTIONS), split.wanted
-    keys = pair_keys(rows.users[wanted.users], rows.items[wanted.items])
-    is_fresh = ~np.isin(keys, pair_keys(seen.users, seen.items))
+    is_fresh = ~are_among(rows.users[wanted.users], rows.items[wanted.items], seen)
     fresh = split._replace(wanted=wanted._replace(values=wanted.values * is_fresh))
     return fresh.with_likes(len(split.probes.users))

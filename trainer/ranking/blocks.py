@@ -38,10 +38,7 @@ class Blocks:
         self._rate = min(SAMPLED_ACTIONS / max(action_count, 1), 1)
         self._is_sampled = np.random.default_rng(0).random(len(self._weights)) < self._rate
         # Each entry holds the number of its action, from 1.
-        self._by_user = sparse.csr_array(
-            (np.arange(1, action_count + 1), (training.users, training.columns)),
-            shape=(len(self._weights), count),
-        )
+        self._by_user = training.by_user(np.arange(1, action_count + 1, dtype=np.int32))
         self._by_column = self._by_user.T.tocsr()
         self._sample_by_column = self._by_user[np.flatnonzero(self._is_sampled)].T.tocsr()
 

@@ -1,7 +1,5 @@
 """Implicit factors: a weighted factorisation of what users met and whom they know."""
 
-from functools import partial
-
 import numpy as np
 from scipy import sparse
 
@@ -29,24 +27,25 @@ FEWEST_FRIENDS = 3  # a person's vector is made of their friends' tastes, and mu
 
 
 def fit_factors(training: TrainingSet, data: Dataset, run: Run) -> Factors:
-    interests = sparse.csr_array(
-        (training.interests, (training.users, training.columns)),
-        shape=(data.user_count, len(training.items)),
-    )
+    interests = training.by_user(training.interests)
     people, friendships = _friendships(data, training)
     # The emptier the matrix, the less an absent action says.
     cells = np.count_nonzero(np.diff(interests.indptr)) * len(training.items)
     confidence = min(CONFIDENCE_PER_ROOT * np.sqrt(cells / max(interests.nnz, 1)), MOST_CONFIDENCE)
     both = sparse.csr_array(sparse.hstack([interests, friendships], format="csr"))
-    vectors = _alternate(both[np.diff(both.indptr) > 0], float(confidence), run)
+    del interests
+    users = np.random.default_rng(0).permutation(np.flatnonzero(np.bincount(training.users)))
+    users = users[:GROUPED_USERS]
+    grouped, both = _rows(both[users]), both[np.diff(both.indptr) > 0]
+    vectors = _alternate(both, float(confidence), run)
+    del both
     counts = data.user_count, data.item_count
     factors = index_factors(
         training.items, vectors, _traits(data, training), people, confidence, counts
     )
-    users = np.random.default_rng(0).permutation(np.unique(training.users))[:GROUPED_USERS]
     tastes = np.empty((len(users), RANK), np.float32)
-    _solve_rows(_rows(both[users]), vectors, factors.confidence, tastes)
-    likes = sparse.csr_array((training.likes, (training.users, training.columns)), interests.shape)
+    _solve_rows(grouped, vectors, factors.confidence, tastes)
+    likes = training.by_user(training.likes)
     columns = training.items.searchsorted(factors.items[:GROUPED_ITEMS])
     centres, group_likes = fit_groups(tastes, likes[users][:, columns])
     return factors._replace(group_centres=centres, group_likes=group_likes)
@@ -85,29 +84,37 @@ def _alternate(matrix: sparse.csr_array, confidence: float, run: Run) -> Floats:
     noise = sum(np.sqrt(matrix.sum() / length) for length in matrix.shape)
     penalty = NOISE_PENALTY * (1 + confidence) * float(noise) + 1e-6
     by_user, by_column = run.shard(_rows(matrix)), run.shard(_rows(matrix.T.tocsr()))
-    start = np.random.default_rng(0).standard_normal((matrix.shape[0], RANK), np.float32)
-    vectors, shrink = start / np.float32(np.sqrt(len(start))), np.ones(RANK)
+    vectors = np.random.default_rng(0).standard_normal((matrix.shape[0], RANK), np.float32)
+    vectors /= np.float32(np.sqrt(len(vectors)))
+    shrink = np.ones(RANK)
     sides = [by_column, *[by_user, by_column] * (EPOCHS - 1)]
     for done, side in enumerate(sides, 1):
         solved = side.map(_solve_block, shared=(vectors, confidence))
+        del vectors
         gram = np.sum([gram for _, gram in solved], axis=0, dtype=np.float64)
         strengths, directions = np.linalg.eigh(gram * np.outer(shrink, shrink))
         strengths, directions = strengths[::-1].clip(0), directions[:, ::-1]
         # Undo the other side's basis, then move to the one where Gram + penalty is the identity.
         basis = shrink[:, None] * directions / np.sqrt(strengths + penalty)
         shrink = 1 / np.sqrt(strengths + penalty)
-        rotate = partial(_rotate, basis.astype(np.float32))
-        vectors = np.concatenate(run.threads.each(rotate, [block for block, _ in solved]))
+        vectors = _rotated([block for block, _ in solved], basis.astype(np.float32), run)
+        del solved
         run.report(done / len(sides))
     return vectors
 
 
 def _rows(matrix: sparse.csr_array) -> Csr:
-    return Csr(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
+    return Csr(
+        matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data
+    )
 
 
-def _rotate(basis: Floats, vectors: Floats) -> Floats:
-    return vectors @ basis
+def _rotated(blocks: list[Floats], basis: Floats, run: Run) -> Floats:
+    ends = np.cumsum([*map(len, blocks)])
+    vectors = np.empty((ends[-1], RANK), np.float32)
+    parts = zip(blocks, np.split(vectors, ends[:-1]), strict=True)
+    run.threads.each(lambda part: np.matmul(part[0], basis, out=part[1]), parts)
+    return vectors
 
 
 def _solve_block(block: Block, others: Floats, confidence: float) -> tuple[Floats, Floats]:

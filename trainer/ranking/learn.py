@@ -23,6 +23,7 @@ LIST_LIMIT = 20_000
 HELD_OUT_SHARE = 0.1
 REPLAYED_SHARE = 0.12
 REPLAYED_LIMIT = 250_000  # actions
+NEGLIGIBLE_SHARE = 0.02  # less than a large site adds between two trainings anyway
 # One split of a small site holds too few lists, so it gets more, up to so many actions in all.
 SPLIT_ACTIONS = 500_000
 SPLIT_LIMIT = 4
@@ -70,8 +71,11 @@ def learn_ranker(
     return Lesson(teacher._replace(ranker=learned), split.sampled(judging, JUDGE_LIMIT))
 
 
-def refit_ranker(learned: Ranker, data: Dataset, run: Run) -> Ranker:
-    """The same network over tables fitted to all the data."""
+def refit_ranker(lesson: Lesson, data: Dataset, run: Run) -> Ranker:
+    """The same network over tables fitted to all the data, unless they lack next to nothing."""
+    learned, later = lesson.teacher.ranker, lesson.judged.later
+    if REPLAYED_LIMIT / 2 < len(later.users) < NEGLIGIBLE_SHARE * len(data.actions.users):
+        return learned
     site = learned.site._replace(undated_until=undated_until(data.actions))
     with threadpool_limits(1, "blas"):
         return fit_tables(learned._replace(site=site), data, run)

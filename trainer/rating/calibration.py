@@ -7,7 +7,7 @@ import numpy as np
 from app.data.dataset import Dataset
 from app.data.graph import RATED
 from app.rating.factors import FactorModel
-from app.rating.foldin import solve_vector
+from app.rating.foldin import current_vectors, no_solved_items
 from app.rating.predict import predict
 from trainer.evaluation.splits import Holdout
 from trainer.run import Run
@@ -48,9 +48,13 @@ def anchored(model: FactorModel, data: Dataset, run: Run) -> FactorModel:
     """Make a live solve of each user's unchanged ratings give back the trained vector."""
     corrections = model.users.vectors.copy()
 
+    # Without their digests, no user passes for trained.
+    changed = model._replace(user_digests=model.user_digests * np.array([0, 0, 1], np.int64))
+    users, solved = np.arange(data.user_count, dtype=np.int32), no_solved_items(model)
+
     def correct(first: int) -> None:
-        for user in range(first, min(first + USERS_PER_TASK, data.user_count)):
-            corrections[user] -= solve_vector(model, data.graph, RATED, user)
+        own = users[first : first + USERS_PER_TASK]
+        corrections[own] -= current_vectors(changed, data.graph, solved, RATED, own)
 
     tasks = range(0, data.user_count, USERS_PER_TASK)
     for at in range(0, len(tasks), TASKS_PER_REPORT):

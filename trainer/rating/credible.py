@@ -37,7 +37,7 @@ def credible_part(data: Dataset) -> tuple[Dataset, float]:
 
 @kernel
 def _count_kept(graph: Graph, allowance: float, items: Ints, counts: Longs) -> None:
-    users = graph.first_rows[1]
-    raters, ratings = np.empty(users, np.int32), np.empty(users, np.float32)
+    graph = borrowed(graph)
     for item in items:
-        counts[item] = keep_raters(borrowed(graph), allowance, whole(item), raters, ratings)
+        nowhere = graph.columns[:0], graph.values[:0]
+        counts[item] = keep_raters(graph, allowance, whole(item), *nowhere)[1]

@@ -10,9 +10,8 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.data.graph import ACTORS, Graph, degree
-from app.jit.borrowing import borrowed, small_step, step, whole
+from app.jit.borrowing import small_step, step, whole
 from app.jit.pinning import pinned
-from app.recommend.config import CONFIG
 from app.recommend.content.live import ContentIndex
 from app.recommend.content.search import (
     APPEAL_WEIGHT,
@@ -23,6 +22,7 @@ from app.recommend.content.search import (
     is_new,
 )
 from app.recommend.features.declared import Features
+from app.recommend.policy import low_rating_penalty
 from app.recommend.retrieval.factors import place_of
 from app.recommend.tally import Heap, best_first, offer
 
@@ -48,10 +48,14 @@ def place_new_items(
     shown: int,
     is_bounded: bool,
     scores: Floats,
+    keys: Floats,
+    orders: Ints,
 ) -> None:
-    """Rewrites the scores so that they give the order. `shown` items were on earlier pages."""
-    index, graph, count = borrowed(index), borrowed(graph), len(items)
-    keys, orders = np.empty((4, count), np.float32), np.empty((3, count), np.int32)
+    """Rewrites the scores so that they give the order. `shown` items were on earlier pages.
+
+    `keys` and `orders` are room to work in: four rows and three, each as long as the items.
+    """
+    count = len(items)
     merits = keys[3]
     met, new, unmet = Heap(keys[0], orders[0]), Heap(keys[1], orders[1]), Heap(keys[2], orders[2])
     met_count = new_count = unmet_count = whole(0)
@@ -65,8 +69,7 @@ def place_new_items(
             appeal = APPEAL_WEIGHT * float(entry.appeal) + FRESH_BONUS * int(entry.is_fresh)
             appeal -= TURN_WEIGHT * float(row.popularity)
             is_queued = is_unmet or _match(row) >= LEAST_MATCH
-        shortfall = max(CONFIG.disliked_below - float(row.predicted_rating), 0.0) * has_ratings
-        rating = RATING_WEIGHT * row.predicted_rating - CONFIG.dislike_penalty * shortfall
+        rating = RATING_WEIGHT * row.predicted_rating - has_ratings * low_rating_penalty(row)
         merits[at] = _match(row) + appeal + rating
         if is_queued:
             new_count = offer(new, new_count, count, merits[at], at)

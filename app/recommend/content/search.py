@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from app.arrays import Floats, Ints
 from app.data.graph import ACTORS, Graph, degree
-from app.jit.borrowing import borrowed, small_step, step, whole
+from app.jit.borrowing import small_step, step, whole
 from app.jit.lanes import LANES, load, load_bytes, multiply_add, repeat, total
 from app.jit.pinning import pinned
 from app.recommend.content.live import NEW_UNTIL, ContentIndex
@@ -61,7 +61,7 @@ def is_new(graph: Graph, entry: Entry) -> bool:
 @pinned
 def read_profile(index: ContentIndex, contexts: Sequence[Context], into: Sequence[Profile]) -> bool:
     """Tells whether any of the user's items has content."""
-    _read_profile(borrowed(index), contexts[0], into[0])
+    _read_profile(index, contexts[0], into[0])
     return into[0].length > 0
 
 
@@ -78,7 +78,6 @@ def search_content(
     into: Heap,
 ) -> int:
     """Fills `into.rows` with the best eligible items: of `members`, or without any, of all."""
-    index, graph, gate, members, into = borrowed((index, graph, gate, members, into))
     profile, held = profiles[0], whole(0)
     for k in range(AUDIENCE):
         profile.query[k] = AUDIENCE_WEIGHT * profile.audience[k]
@@ -112,7 +111,7 @@ def search_content(
 def describe_content(
     index: ContentIndex, profiles: Sequence[Profile], items: Ints, rows: Sequence[Features]
 ) -> None:
-    index, profile = borrowed(index), profiles[0]
+    profile = profiles[0]
     for at in range(len(items)):
         place = place_of(index.places, whole(items[at]))
         if place >= 0:

@@ -32,13 +32,13 @@ class ContentStage:
 
     def __init__(self, live: LiveContent) -> None:
         self._live, self._profile = live, new_records(Profile)
-        self._has_content = self._has_profile = self._has_ratings = False
+        self.has_content = self._has_profile = self._has_ratings = False
         self._user = 0
 
     def read(self, context: Any, user: int, has_ratings: bool) -> None:
         now, self._user, self._has_ratings = self._live.now, user, has_ratings
-        self._has_content = len(now.trained) + len(now.later) > 0
-        if self._has_content:
+        self.has_content = len(now.trained) + len(now.later) > 0
+        if self.has_content:
             self._has_profile = read_profile(now, context, self._profile)
 
     def extend(
@@ -51,7 +51,7 @@ class ContentStage:
         by_content: bool,
     ) -> Ints:
         """The other sources' candidates, and then these."""
-        if not self._has_content:
+        if not self.has_content:
             return found
         now, size = self._live.now, max(DEEP_CANDIDATES, len(found) // 2)
         search = partial(self._searched, graph, gate, admitted)
@@ -68,7 +68,7 @@ class ContentStage:
         return found
 
     def describe(self, items: Ints, rows: Any) -> None:
-        if self._has_content and self._has_profile:
+        if self.has_content and self._has_profile:
             describe_content(self._live.now, self._profile, items, rows)
 
     def place(
@@ -80,9 +80,10 @@ class ContentStage:
         shown: int,
         is_bounded: bool,
     ) -> None:
-        if self._has_content:
-            now = self._live.now
-            place_new_items(now, graph, items, rows, self._has_ratings, shown, is_bounded, scores)
+        if self.has_content:
+            room = np.empty((4, len(items)), np.float32), np.empty((3, len(items)), np.int32)
+            options = self._has_ratings, shown, is_bounded
+            place_new_items(self._live.now, graph, items, rows, *options, scores, *room)
 
     def _searched(
         self,

@@ -1,7 +1,8 @@
 """Every feature, with its reason and the weight that it has until a site's data says otherwise.
 
-Counts enter as logarithms and ratings normalised. A `_share` is a score over the best that any
-unmet item has, so no feature depends on a request's filters. A feature of time is 0 without times.
+Counts enter as logarithms and ratings normalised. A model's `_share` is its score over the best
+that any unmet item has, and that of votes is their sum over the length of the voters' weights. So
+no feature depends on a request's filters. A feature of time is 0 without times.
 """
 
 from typing import Annotated, NamedTuple, get_type_hints
@@ -114,7 +115,7 @@ class Features:
 
     # Live votes
     co_actors: Together
-    co_actors_share: Annotated[Number, About("goes_together", 1.0)]
+    co_actors_share: Annotated[Number, About("goes_together", 0.3)]
     went_on_to: Annotated[Number, About("recent_actions", 0.5)]
     were_around: Together
     trustees: Annotated[Number, About("trust_network", 0.7, rising=True)]

@@ -5,37 +5,51 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.jit.borrowing import borrowed, small_step, step, whole
-from app.jit.lanes import LANES, add, inverse_root, load, maximum, multiply, repeat, store
+from app.jit.borrowing import small_step, step, whole
+from app.jit.lanes import LANES, add, inverse_root, load, maximum, multiply, prefetch, repeat, store
 from app.jit.pinning import pinned
+from app.recommend.config import CONFIG
 from app.recommend.context import Context
 from app.recommend.features.declared import Features
-from app.recommend.ranker import ACTOR_ACTIVITY, REPEAT_RATE, VECTOR_LENGTH, Factors
+from app.recommend.ranker import ACTOR_ACTIVITY, REPEAT_RATE, VECTOR_LENGTH, Factors, Links
 from app.recommend.retrieval import links as link
 from app.recommend.retrieval import neighbours as circle
+from app.recommend.retrieval import votes as vote
 from app.recommend.retrieval.factors import Taste, dot, fetch_vector, place_of
-from app.recommend.retrieval.links import LinkScores
-from app.recommend.retrieval.neighbours import Neighbours
 from app.recommend.retrieval.selection import Evidence
 
 LINEAR_BELOW = 0.005
 BROAD, MIDDLE = 16, 48  # dimensions
+SUMS_WIDTH = link.WIDTH + vote.WIDTH
 
 
 @pinned
 def describe_evidence(
     factors: Factors,
+    links: Links,
     contexts: Sequence[Context],
     evidence: Evidence,
+    slots: Floats,
+    sums: Floats,
     items: Ints,
     rows: Sequence[Features],
 ) -> None:
-    factors, evidence, items, rows = borrowed((factors, evidence, items, rows))
-    _describe_taste(factors, contexts[0], evidence.taste[0], items, rows)
-    room = borrowed(evidence.taste[0].solver[:])
+    """`slots` is two zeros for each item, and is left so. `sums` has a row more than `items`."""
+    context, followed, votes = contexts[0], evidence.links[0], evidence.votes[0]
+    for offset in range(0, sums.size, LANES):
+        store(sums, offset, repeat(0.0))
     for at in range(len(items)):
-        _describe_links(evidence.links, whole(items[at]), room, rows[at])
-        _describe_votes(evidence.neighbours, whole(items[at]), room, rows[at])
+        prefetch(factors.item_places, items[at])
+        slots[items[at], 0] = at + 1
+    for item in context.items[: context.length]:  # they would be evidence for themselves
+        slots[item, 0] = 0
+    link.sum_lanes(links, context, followed, slots, sums)
+    vote.sum_votes(votes, slots, sums, whole(link.WIDTH))
+    for at in range(len(items)):
+        slots[items[at], 0] = 0
+        _describe_links(links, followed, sums[at + 1], sums[0], rows[at])
+        _describe_votes(votes, sums[at + 1, link.WIDTH :], sums[0], rows[at])
+    _describe_taste(factors, context, evidence.taste[0], items, rows)
 
 
 @small_step
@@ -62,10 +76,11 @@ def _describe_taste(
     unit = taste.unit / taste.lasting_length if taste.count else np.float32(0)
     last = place_of(factors.item_places, whole(context.items[0]) if context.recent_length else -1)
     for at in range(len(items)):
-        fetch_vector(
-            factors.vectors,
-            place_of(factors.item_places, whole(items[min(at + 3, len(items) - 1)])),
-        )
+        coming = place_of(factors.item_places, whole(items[min(at + 3, len(items) - 1)]))
+        fetch_vector(factors.vectors, coming)
+        prefetch(factors.traits, coming * factors.traits.shape[1])
+        for k in range(0, factors.group_likes.shape[1] * (coming < len(factors.group_likes)), 16):
+            prefetch(factors.group_likes, coming * factors.group_likes.shape[1] + k)
         row, place = rows[at], place_of(factors.item_places, whole(items[at]))
         row.taste_strength, row.taste_drift = strength, drift * (context.recent_length > 0)
         if place < 0:
@@ -94,9 +109,9 @@ def _describe_taste(
 
 
 @small_step
-def _roots(sums: Floats, into: Floats) -> Floats:
-    """`_root` of a slot's sixteen sums."""
-    for first in range(0, 2 * LANES, LANES):
+def _roots(sums: Floats, into: Floats, count: int) -> Floats:
+    """`_root` of the first so many sums."""
+    for first in range(0, count, LANES):
         values = load(sums, first)
         sizes = maximum(values, multiply(values, repeat(-1.0)))
         store(into, first, multiply(values, inverse_root(add(sizes, repeat(LINEAR_BELOW)))))
@@ -104,54 +119,42 @@ def _roots(sums: Floats, into: Floats) -> Floats:
 
 
 @small_step
-def _describe_links(scores: LinkScores, item: int, room: Floats, row: Features) -> None:
-    sums, units = scores.lasting.sums[scores.lasting.slots[item]], scores.units[0]
-    roots = _roots(sums, room)
-    row.ease, row.ease_share = roots[link.EASE], sums[link.EASE] * units[link.EASE]
+def _describe_links(
+    links: Links, followed: link.Followed, sums: Floats, room: Floats, row: Features
+) -> None:
+    roots, units = _roots(sums, room, whole(link.WIDTH)), links.units[link.LASTING]
+    peaks, medium, fast = roots[link.PEAKS :], roots[link.MEDIUM_SUMS :], roots[link.FAST_SUMS :]
+    unit = followed.units[link.LASTING]
+    row.ease, row.ease_share = roots[link.EASE], sums[link.EASE] * units[link.EASE] * unit
     row.like_ease = roots[link.LIKE_EASE]
-    row.like_ease_share = sums[link.LIKE_EASE] * units[link.LIKE_EASE]
-    row.together_share = sums[link.TOGETHER] * units[link.TOGETHER]
-    row.lean_ease_share = sums[link.LEAN_EASE] * units[link.EASE]
-    row.peak_ease = roots[LANES + link.EASE]
-    row.peak_like_ease = roots[LANES + link.LIKE_EASE]
-    row.peak_lean_ease = roots[LANES + link.LEAN_EASE]
-    row.peak_together = roots[LANES + link.TOGETHER]
-    row.peak_next = roots[LANES + link.NEXT_COUNT]
+    row.like_ease_share = sums[link.LIKE_EASE] * units[link.LIKE_EASE] * unit
+    row.together_share = sums[link.TOGETHER] * units[link.TOGETHER] * unit
+    row.lean_ease_share = sums[link.LEAN_EASE] * units[link.EASE] * unit
+    row.peak_ease, row.peak_like_ease = peaks[link.EASE], peaks[link.LIKE_EASE]
+    row.peak_lean_ease, row.peak_together = peaks[link.LEAN_EASE], peaks[link.TOGETHER]
+    row.peak_next = peaks[link.NEXT_COUNT]
     row.slow_next, row.slow_previous = roots[link.NEXT], roots[link.PREVIOUS]
     row.slow_next_count = roots[link.NEXT_COUNT]
-    slot = scores.recent.slots[item]
-    if slot:
-        sums = scores.recent.sums[slot]
-        roots = _roots(sums, room)
-        row.medium_ease, row.fast_ease = roots[link.EASE], roots[LANES + link.EASE]
-        row.medium_together = roots[link.TOGETHER]
-        row.fast_together = roots[LANES + link.TOGETHER]
-        row.medium_next, row.fast_next = roots[link.NEXT], roots[LANES + link.NEXT]
-        row.medium_next_share = sums[link.NEXT] * scores.units[1, link.NEXT]
-        row.medium_previous = roots[link.PREVIOUS]
-        row.fast_previous = roots[LANES + link.PREVIOUS]
-        row.medium_next_count = roots[link.NEXT_COUNT]
-        row.fast_next_count = roots[LANES + link.NEXT_COUNT]
-        row.medium_previous_count = roots[link.PREVIOUS_COUNT]
-        row.fast_previous_count = roots[LANES + link.PREVIOUS_COUNT]
+    row.medium_ease, row.fast_ease = medium[link.EASE], fast[link.EASE]
+    row.medium_together, row.fast_together = medium[link.TOGETHER], fast[link.TOGETHER]
+    row.medium_next, row.fast_next = medium[link.NEXT], fast[link.NEXT]
+    unit = links.units[link.RECENT, link.NEXT] * followed.units[link.RECENT]
+    row.medium_next_share = sums[link.MEDIUM_SUMS + link.NEXT] * unit * (1 + CONFIG.fast_share)
+    row.medium_previous, row.fast_previous = medium[link.PREVIOUS], fast[link.PREVIOUS]
+    row.medium_next_count, row.fast_next_count = medium[link.NEXT_COUNT], fast[link.NEXT_COUNT]
+    row.medium_previous_count = medium[link.PREVIOUS_COUNT]
+    row.fast_previous_count = fast[link.PREVIOUS_COUNT]
 
 
 @small_step
-def _describe_votes(neighbours: Neighbours, item: int, room: Floats, row: Features) -> None:
-    slot = neighbours.votes.slots[item]
-    if slot:
-        votes, units = neighbours.votes.sums[slot], neighbours.units[0]
-        roots = _roots(votes, room)
-        row.co_actors = roots[circle.CO_ACTORS]
-        row.co_actors_share = votes[circle.CO_ACTORS] * units[circle.CO_ACTORS]
-        row.went_on_to = roots[circle.WENT_ON_TO]
-        row.were_around = roots[circle.WERE_AROUND]
-        row.trustees = roots[circle.TRUSTEES]
-        row.trustees_share = votes[circle.TRUSTEES] * units[circle.TRUSTEES]
-        row.trustees_lately = roots[circle.TRUSTEES_LATELY]
-        row.followers = roots[circle.FOLLOWERS]
-        row.close_friends = roots[circle.CLOSE_FRIENDS]
-        row.close_friends_share = votes[circle.CLOSE_FRIENDS] * units[circle.CLOSE_FRIENDS]
-        distant = votes[circle.FRIENDS_OF_FRIENDS]
-        row.friends_of_friends = roots[circle.FRIENDS_OF_FRIENDS]
-        row.friends_of_friends_share = distant * units[circle.FRIENDS_OF_FRIENDS]
+def _describe_votes(votes: vote.Votes, sums: Floats, room: Floats, row: Features) -> None:
+    roots, shares = _roots(sums, room, whole(LANES)), room[LANES:]
+    store(shares, 0, multiply(load(sums, 0), load(votes.units[:], 0)))
+    row.co_actors, row.co_actors_share = roots[circle.CO_ACTORS], shares[circle.CO_ACTORS]
+    row.went_on_to, row.were_around = roots[vote.WENT_ON_TO], roots[vote.WERE_AROUND]
+    row.trustees, row.trustees_share = roots[circle.TRUSTEES], shares[circle.TRUSTEES]
+    row.trustees_lately, row.followers = roots[vote.TRUSTEES_LATELY], roots[circle.FOLLOWERS]
+    row.close_friends = roots[circle.CLOSE_FRIENDS]
+    row.close_friends_share = shares[circle.CLOSE_FRIENDS]
+    row.friends_of_friends = roots[circle.FRIENDS_OF_FRIENDS]
+    row.friends_of_friends_share = shares[circle.FRIENDS_OF_FRIENDS]

@@ -5,9 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.arrays import Ints
-from app.data.graph import ACTION_COUNT, ACTORS, CATEGORIES, Graph, degree, entries
+from app.data.graph import (
+    ACTION_COUNT,
+    ACTORS,
+    CATEGORIES,
+    MEMBERS,
+    Graph,
+    degree,
+    entries,
+    fetch_extent,
+)
 from app.data.trends import ALL_TIME, WINDOWS, dated_windows, ignored_likes, likes_in
-from app.jit.borrowing import borrowed, small_step, step, whole
+from app.jit.borrowing import small_step, step, whole
+from app.jit.lanes import prefetch
 from app.jit.pinning import pinned
 from app.recommend.context import MEDIUM, Context
 from app.recommend.features.declared import Features
@@ -29,14 +39,18 @@ def describe_standing(
     items: Ints,
     rows: Sequence[Features],
 ) -> None:
-    graph, profile, items, rows = borrowed((graph, profile, items, rows))
+    for item in items:
+        prefetch(graph.trend_counts, item * graph.trend_counts.shape[1])
+        prefetch(graph.trend_counts, (item + 1) * graph.trend_counts.shape[1] - 1)
+        fetch_extent(graph, ACTORS, item)
     windows = dated_windows(graph, undated_until)
     if len(items):
         _describe_user(graph, windows, contexts[0], rows[0])
     for at in range(len(items)):
         rows[at] = rows[0]  # type: ignore[index]
         _describe_item(graph, windows, whole(items[at]), rows[at])
-    _describe_categories(graph, contexts[0], profile, items, rows)
+    if len(graph.patch_columns) or graph.first_rows[MEMBERS + 1] > graph.first_rows[MEMBERS]:
+        _describe_categories(graph, contexts[0], profile, items, rows)
 
 
 @small_step

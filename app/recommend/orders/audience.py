@@ -69,8 +69,6 @@ class Audience(NamedTuple):
         return items[best], weights[best]
 
     def ranked(self, items: Ints, scores: NDArray[Any]) -> Ranked:
-        is_personal, predicted = self.read(), np.zeros(len(items), np.float32)
-        if self.model:
-            found = self.recommender.describe(self.model, self.live.graph, items)
-            predicted = found.predicted_ratings
+        is_personal, items = self.read(), np.ascontiguousarray(items, np.int32)
+        predicted = self.recommender.rate(self.model, self.live.graph, items)
         return Ranked(items, scores, predicted, is_personal)

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.jit.borrowing import borrowed, small_step, step, whole
+from app.jit.borrowing import small_step, step, whole
 from app.jit.lanes import (
     LANES,
     load,
@@ -55,7 +55,6 @@ class Taste:
 def search_factors(
     factors: Factors, contexts: Sequence[Context], gate: Gate, into: Sequence[Taste]
 ) -> None:
-    factors, gate = borrowed((factors, gate))
     _solve_tastes(factors, contexts[0], into[0])
     _search(factors, gate, into[0])
 

@@ -1,13 +1,16 @@
-"""Item-to-item scores: each of the user's items adds its links' weights to their targets."""
+"""Item-to-item scores: each of the user's items adds its links' weights to their targets.
+
+Retrieval sums one mix of a link's lanes. All the lanes are then summed for the candidates alone.
+"""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Annotated
 
 import numpy as np
 
-from app.arrays import Floats
+from app.arrays import Floats, Ints
 from app.data.likes import LIKE
-from app.jit.borrowing import borrowed, small_step, step, whole
+from app.jit.borrowing import small_step, step, whole
 from app.jit.lanes import (
     LANES,
     add,
@@ -24,7 +27,6 @@ from app.jit.pinning import pinned
 from app.recommend.config import CONFIG
 from app.recommend.context import FAST, MEDIUM, SLOW, Context
 from app.recommend.ranker import Links
-from app.recommend.tally import Tally, enter, find_units, reset
 
 # The lanes of a link. EASE is Steck's (2019) regression of each item on the others.
 EASE = 0
@@ -36,80 +38,130 @@ PREVIOUS = 5  # the same with time's arrow turned round
 NEXT_COUNT = 6  # how many people met the target just after the source, normalised
 PREVIOUS_COUNT = 7
 
+LASTING, RECENT = range(2)  # the mixes
+# An item's sums over the whole history, with order fading slowly, and its strongest single links.
+# Then its sums over the latest actions, at the medium fade and at the fast one.
+SUMS, PEAKS, MEDIUM_SUMS, FAST_SUMS, WIDTH = range(0, 5 * LANES, LANES)
+
 FEWEST_LINKS = 12  # read for each item of a long history
-LASTING_CAPACITY = CONFIG.link_budget + FEWEST_LINKS * CONFIG.history_limit
-UNIT_FLOOR = 0.002
+_CAPACITY = CONFIG.link_budget + CONFIG.recent_link_budget + FEWEST_LINKS * CONFIG.history_limit
+UNIT_FLOOR = 0.01
+AHEAD = 2  # sources, whose links are being fetched
+LINE_BYTES = 64
 
 
-class LinkScores(NamedTuple):
-    lasting: Tally  # over the whole history, with order fading slowly: the sums, then the peaks
-    recent: Tally  # all lanes at the medium fade, then all at the fast one
-    units: Floats  # for those three sets of lanes; then room to work in
+class Followed:
+    lengths: Annotated[Ints, CONFIG.history_limit]  # how many links of each action were read
+    # The items that they reach
+    count: int
+    items: Annotated[Ints, _CAPACITY + 1]
+    scores: Annotated[Floats, 2, _CAPACITY]  # by mix
+    units: Annotated[Floats, 2]  # take the best score of each mix to about 1
+    # Room to work in
+    hits: Annotated[Ints, CONFIG.most_links + 1]
+    weights: Annotated[Floats, LANES]
 
 
 @pinned
-def follow_links(links: Links, contexts: Sequence[Context], scores: LinkScores) -> None:
-    _follow(borrowed(links), contexts[0], borrowed(scores))
+def follow_links(
+    links: Links, contexts: Sequence[Context], sums: Floats, into: Sequence[Followed]
+) -> None:
+    """`sums` is two zeros for each item, and is left so."""
+    context, found, count = contexts[0], into[0], np.uint64(0)
+    _share_budgets(links, context, found.lengths[:])
+    for at in range(context.length):
+        coming, beyond = _extent(links, context, found, whole(at + AHEAD))
+        for link in range(coming, beyond, LINE_BYTES // 4):
+            prefetch(links.targets, link)
+            prefetch(links.pulls, link)
+        first, stop = _extent(links, context, found, at)
+        source, interest = context.items[at], context.interests[at]
+        if first == stop or interest == 0:
+            continue
+        targets, pulls = links.targets[first:stop], links.pulls[LASTING, first:stop]
+        weight = interest * links.pull_scales[source, LASTING]
+        for link in range(len(targets)):  # no lasting pull is 0, so a sum of 0 is an item's first
+            target = np.uint32(targets[link])
+            held, found.items[count] = sums[target, LASTING], targets[link]
+            count += np.uint64(held == 0)
+            sums[target, LASTING] = held + weight * np.float32(pulls[link])
+        if at < context.recent_length:
+            weight = interest * links.pull_scales[source, RECENT]
+            weight *= context.recency[MEDIUM, at] + CONFIG.fast_share * context.recency[FAST, at]
+            pulls = links.pulls[RECENT, first:stop]
+            for link in range(len(targets)):
+                sums[np.uint32(targets[link]), RECENT] += np.float32(weight) * pulls[link]
+
+    for item in context.items[: context.length]:  # what the user has met must not set the units
+        sums[item, LASTING] = sums[item, RECENT] = 0
+    lasting = recent = np.float32(0)
+    for at in range(count):
+        own = sums[np.uint32(found.items[at])]
+        found.scores[LASTING, at], found.scores[RECENT, at] = own[LASTING], own[RECENT]
+        lasting, recent = max(lasting, own[LASTING]), max(recent, own[RECENT])
+        own[LASTING] = own[RECENT] = 0
+    found.count = whole(count)
+    found.units[LASTING], found.units[RECENT] = (
+        1 / (lasting + UNIT_FLOOR),
+        1 / (recent + UNIT_FLOOR),
+    )
 
 
 @step
-def _follow(links: Links, context: Context, scores: LinkScores) -> None:
-    lasting, recent, weights = scores.lasting, scores.recent, scores.units[3]
-    reset(lasting)
-    used, left = whole(0), CONFIG.link_budget
-    for at in range(context.length - 1, -1, -1):
-        source, interest = context.items[at], context.interests[at]
-        first, count = _extent(links, whole(source), max(left // (at + 1), FEWEST_LINKS))
-        if count == 0:
+def sum_lanes(links: Links, context: Context, found: Followed, slots: Floats, into: Floats) -> None:
+    """`slots[item, 0]` is the item's row of `into`, or 0 if it has none."""
+    weights, hits = found.weights[:], found.hits[:]
+    for at in range(context.length):
+        coming, beyond = _extent(links, context, found, whole(at + AHEAD))
+        for link in range(coming, beyond, LINE_BYTES // LANES):
+            prefetch(links.steps, link * LANES)
+        first, stop = _extent(links, context, found, at)
+        targets, steps, count = links.targets[first:stop], links.steps[first:stop], np.uint64(0)
+        for link in range(len(targets)):
+            hits[count] = link
+            count += np.uint64(slots[np.uint32(targets[link]), 0] > 0)
+        if not count:
             continue
-        left -= count
-        coming = _extent(links, whole(context.items[max(at - 2, 0)]), FEWEST_LINKS)[0]
-        for line in range(3):  # the processor finds the rest by itself
-            prefetch(links.steps, (coming + line * LANES) * LANES)
-            prefetch(links.targets, coming + line * 2 * LANES)
+        interest, scales = context.interests[at], load(links.scales, context.items[at] * LANES)
         weights[EASE] = weights[TOGETHER] = interest
         weights[LIKE_EASE] = interest * (context.ratings[at] >= LIKE)
         weights[LEAN_EASE] = context.leans[at]
         for lane in range(NEXT, LANES):
             weights[lane] = interest * context.recency[SLOW, at]
-        scales = multiply(load(weights, 0), load(links.scales, source * LANES))
-        for link in range(first, first + count):
-            slot, used = enter(lasting, used, links.targets[np.uint64(link)])
-            gain, offset = multiply(load_bytes(links.steps, link * LANES), scales), 2 * LANES * slot
-            store(lasting.sums, offset, add(gain, load(lasting.sums, offset)))
-            store(lasting.sums, offset + LANES, maximum(gain, load(lasting.sums, offset + LANES)))
-    lasting.rows[0] = used
-
-    reset(recent)
-    used, left = whole(0), CONFIG.recent_link_budget
-    for at in range(context.recent_length - 1, -1, -1):
-        source, interest = context.items[at], context.interests[at]
-        first, count = _extent(links, whole(source), left // (at + 1) if interest else 0)
-        if count == 0:
-            continue
-        left -= count
-        scales = load(links.scales, source * LANES)
+        lasting = multiply(scales, load(weights, 0))
         medium = multiply(scales, repeat(interest * context.recency[MEDIUM, at]))
         fast = multiply(scales, repeat(interest * context.recency[FAST, at]))
-        for link in range(first, first + count):
-            slot, used = enter(recent, used, links.targets[np.uint64(link)])
-            steps, offset = load_bytes(links.steps, link * LANES), 2 * LANES * slot
-            store(recent.sums, offset, multiply_add(steps, medium, load(recent.sums, offset)))
-            offset += LANES
-            store(recent.sums, offset, multiply_add(steps, fast, load(recent.sums, offset)))
-    recent.rows[0] = used
+        is_recent = at < context.recent_length
+        for hit in range(count):
+            place = np.uint32(hits[hit])
+            own = into[np.uint32(slots[np.uint32(targets[place]), 0])]
+            lanes = load_bytes(steps, whole(place) * LANES)
+            gain = multiply(lanes, lasting)
+            store(own, SUMS, add(gain, load(own, SUMS)))
+            store(own, PEAKS, maximum(gain, load(own, PEAKS)))
+            if is_recent:
+                store(own, MEDIUM_SUMS, multiply_add(lanes, medium, load(own, MEDIUM_SUMS)))
+                store(own, FAST_SUMS, multiply_add(lanes, fast, load(own, FAST_SUMS)))
 
-    for at in range(context.length):  # what the user has met must not set the units
+
+@step
+def _share_budgets(links: Links, context: Context, lengths: Ints) -> None:
+    """From the oldest action on, so that the newest get what is left over."""
+    for item in context.items[: context.length]:
+        prefetch(links.starts, item)
+        prefetch(links.scales, item * LANES)
+    left, recent_left = CONFIG.link_budget, CONFIG.recent_link_budget
+    for at in range(context.length - 1, -1, -1):
         item = context.items[at]
-        store(lasting.sums, lasting.slots[item] * 2 * LANES, repeat(0.0))
-        store(recent.sums, recent.slots[item] * 2 * LANES, repeat(0.0))
-        store(recent.sums, recent.slots[item] * 2 * LANES + LANES, repeat(0.0))
-    for part in range(3):
-        find_units(recent if part else lasting, LANES * (part == 2), UNIT_FLOOR, scores.units[part])
+        held = links.starts[item + 1] - links.starts[item] if item < len(links.scales) else 0
+        length = min(held, max(left // (at + 1), FEWEST_LINKS))
+        more = min(held - length, recent_left // (at + 1)) if at < context.recent_length else 0
+        left, recent_left, lengths[at] = left - length, recent_left - more, length + more
 
 
 @small_step
-def _extent(links: Links, item: int, limit: int) -> tuple[int, int]:
-    if item >= len(links.scales):
+def _extent(links: Links, context: Context, found: Followed, at: int) -> tuple[int, int]:
+    if at >= context.length or context.items[at] >= len(links.scales):
         return 0, 0
-    return links.starts[item], min(links.starts[item + 1] - links.starts[item], limit)
+    first, stop = links.starts[context.items[at]], links.starts[context.items[at] + 1]
+    return first, min(first + found.lengths[at], stop)

@@ -8,23 +8,18 @@ import numpy as np
 from app.arrays import Floats, Ints
 from app.data.graph import Graph
 from app.data.trends import ALL_TIME, likes_in
-from app.jit.borrowing import borrowed, small_step, step, whole
-from app.jit.lanes import LANES, load, multiply, total
+from app.jit.borrowing import small_step, step, whole
 from app.jit.pinning import pinned
 from app.recommend.config import CONFIG
 from app.recommend.eligibility import Gate, is_eligible, take
 from app.recommend.ranker import Factors
 from app.recommend.retrieval.factors import Taste, dot, place_of
-from app.recommend.retrieval.links import LinkScores
-from app.recommend.retrieval.neighbours import CLOSE_FRIENDS, VOTE_FLOOR, Neighbours
+from app.recommend.retrieval.links import LASTING, RECENT, UNIT_FLOOR, Followed
+from app.recommend.retrieval.neighbours import CLOSE_FRIENDS
 from app.recommend.retrieval.trending import Leaders, trending_score
-from app.recommend.tally import Heap, Tally, offer
+from app.recommend.retrieval.votes import FOLLOW_UPS, NEIGHBOURS, Votes
+from app.recommend.tally import Heap, floor_of, offer
 
-# How each source mixes its lanes, once the best of each lane is 1
-_LASTING_MIX = np.array([1, 0.7, 0.3, 0.2, 0.4, 0.2, 0.1, 0], np.float32)
-_MEDIUM_MIX = np.array([0.3, 0, 0.2, 0, 1, 0.4, 0.3, 0.1], np.float32)
-_FAST_MIX = np.array([0.2, 0, 0.1, 0, 0.7, 0.2, 0.5, 0.1], np.float32)
-_NEIGHBOUR_MIX = np.array([1, 0.5, 0.3, 0.7, 0.7, 0.7, 0.7, 0.3], np.float32)
 MEMBERS_TRIED = 8  # for each place that the sources leave open
 NOVELTY_POWER = 0.5
 
@@ -33,8 +28,8 @@ class Evidence(NamedTuple):
     """What the retrieval models made of one user."""
 
     taste: Sequence[Taste]
-    links: LinkScores
-    neighbours: Neighbours
+    links: Sequence[Followed]
+    votes: Sequence[Votes]
     leaders: Sequence[Leaders]
 
 
@@ -56,58 +51,51 @@ def select_candidates(
     into: Heap,
 ) -> int:
     """`members` may be listed, the most liked first. Fills `into.rows`, if enough are eligible."""
-    graph, factors, evidence, gate, members, into = borrowed(
-        (graph, factors, evidence, gate, members, into)
+    picker, taste, leaders = (
+        Picker(graph, gate, novelty, into),
+        evidence.taste[0],
+        evidence.leaders[0],
     )
-    return _select(Picker(graph, gate, novelty, into), factors, evidence, members)
+    links, votes = evidence.links[0], evidence.votes[0]
+    neighbours, follow_ups = votes.found_counts[NEIGHBOURS], votes.found_counts[FOLLOW_UPS]
+    is_recent = links.units[RECENT] * UNIT_FLOOR < 0.999
+    sources = (
+        (votes.found[NEIGHBOURS, :neighbours], votes.scores[NEIGHBOURS]),
+        (links.items[: links.count * is_recent], links.scores[RECENT]),
+        (votes.found[FOLLOW_UPS, :follow_ups], votes.scores[FOLLOW_UPS]),
+        (leaders.items[: leaders.count], leaders.scores[:]),
+        (links.items[: links.count], links.scores[LASTING]),
+        (taste.items[: taste.count], taste.matches[:]),
+    )
+    quotas = (
+        CONFIG.neighbour_quota + CONFIG.friend_quota * (votes.units[CLOSE_FRIENDS] > 0),
+        CONFIG.recent_quota,
+        CONFIG.follow_up_quota,
+        CONFIG.trending_quota // (1 if is_recent else 2),
+        CONFIG.link_quota,
+        CONFIG.factor_quota,
+    )
+    size, count, shares = len(into.rows), whole(0), 0
+    for source in range(len(sources)):
+        shares += quotas[source] * (len(sources[source][0]) > 0)
+    for source in range(len(sources)):
+        items, scores = sources[source]
+        if len(items):
+            room, shares = (size - count) * quotas[source] // shares, shares - quotas[source]
+            count = _pick(picker, count, room, items, scores[: len(items)])
+    if count < size:
+        count = _fill(picker, count, factors, taste, leaders.windows, members)
+    return count
 
 
 @pinned
 def admit_candidates(gate: Gate, offered: Ints, into: Ints) -> int:
     count = 0
     for item in offered:
-        if is_eligible(borrowed(gate), item):
-            take(borrowed(gate), item)
+        if is_eligible(gate, item):
+            take(gate, item)
             into[count] = item
             count += 1
-    return count
-
-
-@step
-def _select(picker: Picker, factors: Factors, evidence: Evidence, members: Ints) -> int:
-    taste, leaders = evidence.taste[0], evidence.leaders[0]
-    links, neighbours = evidence.links, evidence.neighbours
-    has_friends = neighbours.units[0, CLOSE_FRIENDS] * VOTE_FLOOR < 0.5
-    quotas = (
-        CONFIG.neighbour_quota * (neighbours.votes.rows[0] > 0) + CONFIG.friend_quota * has_friends,
-        CONFIG.recent_quota * (links.recent.rows[0] > 0),
-        CONFIG.trending_quota // (1 if links.recent.rows[0] else 2),
-        CONFIG.link_quota * (links.lasting.rows[0] > 0),
-        CONFIG.factor_quota * (taste.count > 0),
-    )
-    size, count, shares = len(picker.heap.rows), whole(0), sum(quotas)
-    for source in range(len(quotas)):
-        room = (size - count) * quotas[source] // max(shares, 1)
-        shares -= quotas[source]
-        if source == 0:
-            count = _pick_lanes(
-                picker, count, room, neighbours.votes, neighbours.units, _NEIGHBOUR_MIX
-            )
-        elif source == 1:
-            count = _pick_lanes(
-                picker, count, room // 2, links.recent, links.units[1:], _MEDIUM_MIX
-            )
-            count = _pick_lanes(
-                picker, count, room - room // 2, links.recent, links.units[2:], _FAST_MIX, LANES
-            )
-        elif source == 2:
-            count = _pick(picker, count, room, leaders.items[: leaders.count], leaders.scores[:])
-        elif source == 3:
-            count = _pick_lanes(picker, count, room, links.lasting, links.units, _LASTING_MIX)
-        else:
-            count = _pick(picker, count, room, taste.items[: taste.count], taste.matches[:])
-    if count < size:
-        count = _fill(picker, count, factors, taste, leaders.windows, members)
     return count
 
 
@@ -135,25 +123,15 @@ def _keep(picker: Picker, heap: Heap, held: int) -> int:
 
 @step
 def _pick(picker: Picker, count: int, room: int, items: Ints, scores: Floats) -> int:
-    heap, held, floor = _room(picker, count, room), whole(0), np.float32(0)
-    for at in range(len(items) if room else 0):
-        if scores[at] > floor:
-            held = _consider(picker, heap, held, scores[at], whole(items[at]))
-            floor = heap.scores[0] if held == room else floor
-    return count + _keep(picker, heap, held)
-
-
-@step
-def _pick_lanes(
-    picker: Picker, count: int, room: int, tally: Tally, units: Floats, mix: Floats, first: int = 0
-) -> int:
-    heap, held, floor = _room(picker, count, room), whole(0), np.float32(0)
-    weights, width = multiply(load(units, 0), load(mix, 0)), tally.sums.shape[1]
-    for slot in range(1, tally.rows[0] + 1 if room else 0):
-        score = total(multiply(load(tally.sums, slot * width + first), weights))
-        if score > floor:
-            held = _consider(picker, heap, held, score, whole(tally.rows[slot]))
-            floor = heap.scores[0] if held == room else floor
+    """Takes a band of scores at a time, until the items below can no longer enter."""
+    heap, held, wanted = _room(picker, count, room), whole(0), 2 * room + count
+    ceiling = np.float32(np.inf)
+    while ceiling > 0 and room and (held < room or heap.scores[0] < ceiling):
+        floor = floor_of(scores, wanted)
+        for at in range(len(items)):
+            if scores[at] > floor and scores[at] <= ceiling:
+                held = _consider(picker, heap, held, scores[at], whole(items[at]))
+        ceiling, wanted = min(floor, ceiling), 4 * wanted
     return count + _keep(picker, heap, held)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from app.arrays import Floats, Ints
 from app.data.graph import RECENT, VERSION, Graph, entries
 from app.data.trends import ALL_TIME, WINDOWS, dated_windows, likes_in
-from app.jit.borrowing import borrowed, small_step, step, whole
+from app.jit.borrowing import small_step, whole
 from app.jit.pinning import pinned
 from app.recommend.config import CONFIG
 from app.recommend.tally import Heap, Tally, best_first, enter, offer, reset
@@ -40,7 +40,6 @@ def trending_score(graph: Graph, windows: int, item: int) -> np.float32:
 
 @pinned
 def score_trending(graph: Graph, undated_until: int, items: Ints, scores: Floats) -> None:
-    graph = borrowed(graph)
     windows = dated_windows(graph, undated_until)
     for at in range(len(items)):
         scores[at] = trending_score(graph, windows, whole(items[at]))
@@ -50,12 +49,8 @@ def score_trending(graph: Graph, undated_until: int, items: Ints, scores: Floats
 def find_leaders(
     graph: Graph, undated_until: int, popular: Ints, seen: Tally, into: Sequence[Leaders]
 ) -> None:
-    into[0].windows = dated_windows(borrowed(graph), undated_until)
-    _find(borrowed(graph), borrowed(popular), borrowed(seen), into[0])
-
-
-@step
-def _find(graph: Graph, popular: Ints, seen: Tally, leaders: Leaders) -> None:
+    leaders = into[0]
+    leaders.windows = dated_windows(graph, undated_until)
     reset(seen)
     latest, used, held = entries(graph, RECENT, whole(0))[0], whole(0), whole(0)
     for items in (popular[: CONFIG.leaders], latest[max(len(latest) - CONFIG.leader_actions, 0) :]):
