@@ -6,6 +6,7 @@ import numpy as np
 import psutil
 import pytest
 from distributed import LocalCluster
+from threadpoolctl import threadpool_limits
 
 from app.errors import TrainingError
 from app.recommend import untrained_ranker
@@ -51,8 +52,8 @@ def test_same_bits_as_a_local_run(cluster, model):
 
 def test_retrieval_models_have_the_same_bits_as_a_local_run(cluster, monkeypatch):
     monkeypatch.setattr(blocks, "SIZE_LIMITS", (40, 40))
-    local = fit_tables(untrained_ranker(), DATA, Run())
-    with connect(cluster.scheduler_address) as workers:
+    with threadpool_limits(1, "blas"), connect(cluster.scheduler_address) as workers:
+        local = fit_tables(untrained_ranker(), DATA, Run())
         remote = fit_tables(untrained_ranker(), DATA, Run(cluster=workers))
     assert len(local.links.targets) > 1000
     np.testing.assert_equal((remote.factors, remote.links), (local.factors, local.links))

@@ -53,7 +53,10 @@ def train(
             return Fit(untrained_model(data.scale, sum(data.scale) / 2))
         credible, allowance = credible_part(part.for_rating())
         found = fit_model(name, config, credible, step)
-        return replace(found, model=found.model._replace(newcomer_allowance=allowance))
+        # Ratings that were left out are no news either, or their items would be solved live.
+        counts = np.bincount(part.ratings.targets, None, len(found.model.item_counts))
+        model = found.model._replace(item_counts=counts.astype(np.int32))
+        return replace(found, model=model._replace(newcomer_allowance=allowance))
 
     has_ratings = len(data.ratings.values) > 0
     if not has_ratings and not len(data.events.users):

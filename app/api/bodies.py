@@ -13,7 +13,7 @@ from app.api.schemas import BATCH_LIMIT
 from app.errors import InvalidInputError, TooLargeError
 
 BODY_LIMIT_BYTES = 16 * 1024 * 1024
-SMALL_BODY_BYTES = 32 * 1024  # no shape of this size holds the event loop for long
+SMALL_BODY_BYTES = 128 * 1024  # no shape of this size holds the event loop for long
 # Each leaves room for a full batch of richly described items.
 VALUE_LIMIT = 100 * BATCH_LIMIT
 CONTAINER_LIMIT = 20 * BATCH_LIMIT

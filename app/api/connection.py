@@ -3,9 +3,10 @@
 from asyncio import TimerHandle, Transport
 from typing import override
 
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE
 
 from app.api.problems import problem
+from app.api.sending import SendingConnection
 
 URL_LIMIT_BYTES = 2**16 - 1  # all that httptools can parse
 HEADER_LIMIT_BYTES = 2**16
@@ -17,7 +18,7 @@ _LONG_URL = 414, "url: longer than 64 KiB. Send long lists of ids in the body of
 _LONG_HEADERS = 431, "headers: larger than 64 KiB"
 
 
-class LimitedConnection(HttpToolsProtocol):
+class LimitedConnection(SendingConnection):
     _is_waiting = True  # for the rest of a request
     _is_in_body = False
     _unparsed_bytes = 0  # since the last piece of a request that the parser could hand on

@@ -13,6 +13,7 @@ from starlette.types import Message, Receive, Scope, Send
 from app.api.access import ROLE
 from app.api.bodies import read_body
 from app.api.problems import as_problem
+from app.api.sending import SEND_WHOLE
 from app.api.service import SERVICE, Service
 from app.api.shortcut import Shortcuts
 from app.api.traffic import Traffic
@@ -37,6 +38,7 @@ class Gateway:
         if scope["type"] != "http":
             return await self._api(scope, receive, send)
         began, status = perf_counter(), 0
+        send_whole = scope.pop(SEND_WHOLE, None)  # left there, it would make a cycle of references
         headers: Headers = dict(scope["headers"])
         request_id = headers.get(b"x-request-id")
         if not request_id or not _SAFE_REQUEST_ID.fullmatch(request_id):
@@ -57,10 +59,10 @@ class Gateway:
             if scope["method"] == "POST" and scope[ROLE]:  # without a key it is never read
                 body = await read_body(receive, int(headers.get(b"content-length", 0)))
             if answer := await self._shortcuts.answer(scope, body):
-                status, sent = answer.status_code, answer.raw_headers
-                sent.append((b"x-request-id", request_id))
-                await send({"type": "http.response.start", "status": status, "headers": sent})
-                await send({"type": "http.response.body", "body": answer.body})
+                status = answer.status_code
+                answer.raw_headers.append((b"x-request-id", request_id))
+                if not (send_whole and send_whole(answer)):
+                    await answer(scope, receive, send)
             else:
                 await self._dispatch(scope, receive, send_with_id, headers, body)
         except ClientDisconnect:

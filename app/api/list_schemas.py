@@ -53,7 +53,9 @@ def _filter_of(shape: Any) -> Any:
     return BeforeValidator(_as_filter, json_schema_input_type=shape)
 
 
-_CATEGORY: Any = Field([], max_length=CATEGORY_LIMIT, description="Only items in any of these.")
+_CATEGORY: Any = Field(
+    default_factory=list, max_length=CATEGORY_LIMIT, description="Only items in any of these."
+)
 _FILTER = Field(
     None,
     description="JSON over `categories`, `created_at` and attributes, with `$eq $ne $in $nin $all"
@@ -70,7 +72,9 @@ class Options(BaseModel):
     category: Annotated[list[Name], BeforeValidator(_as_names)] = _CATEGORY
     filter: Annotated[str | None, _filter_of(str | None)] = _FILTER
     exclude: list[str] = Field(
-        [], max_length=BATCH_LIMIT, description="Item ids to leave out. Repeat it, or use commas."
+        default_factory=list,
+        max_length=BATCH_LIMIT,
+        description="Item ids to leave out. Repeat it, or use commas.",
     )
     explain: bool = Field(False, description="Give the reasons for each item.")
     order: OrderName = "best"
@@ -124,7 +128,7 @@ class Row(Options):
         list[Name], BeforeValidator(_as_names, json_schema_input_type=Name | list[Name] | None)
     ] = _CATEGORY
     filter: Annotated[str | None, _filter_of(dict[str, Any] | str | None)] = _FILTER
-    exclude: Annotated[list[Id], MANY] = []
+    exclude: Annotated[list[Id], MANY] = Field(default_factory=list)
     candidates: Annotated[list[Id], MANY] | None = Field(None, description="Rank only these.")
     similar_to: Id | None = Field(None, description="List the items that are like this one.")
 
@@ -163,11 +167,16 @@ class Visitor(Read):
 
     model_config = ConfigDict(extra="forbid")
 
-    ratings: Annotated[list[VisitorRating], MANY] = Field([], description="Used, not stored.")
-    events: Annotated[list[VisitorEvent], MANY] = Field(
-        [], description="Used, not stored. Without timestamps, the last is the newest."
+    ratings: Annotated[list[VisitorRating], MANY] = Field(
+        default_factory=list, description="Used, not stored."
     )
-    trusts: Annotated[list[_TrustOrId], MANY] = Field([], description="Used, not stored.")
+    events: Annotated[list[VisitorEvent], MANY] = Field(
+        default_factory=list,
+        description="Used, not stored. Without timestamps, the last is the newest.",
+    )
+    trusts: Annotated[list[_TrustOrId], MANY] = Field(
+        default_factory=list, description="Used, not stored."
+    )
 
     def history(self, scale: Scale) -> History | None:
         if refusal := refuse_off_scale(self.ratings, scale, "ratings"):

@@ -1,6 +1,6 @@
 """Sending answers that are already of the declared shape."""
 
-from pydantic_core import to_json
+from msgspec import json
 from starlette.responses import Response
 
 _JSON = b"content-type", b"application/json"
@@ -16,4 +16,4 @@ class _JsonResponse(Response):
 
 def as_json(answer: object) -> Response:
     """Skips the check against the response model, which would double a large answer's cost."""
-    return _JsonResponse(to_json(answer))
+    return _JsonResponse(json.encode(answer))

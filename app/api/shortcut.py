@@ -11,8 +11,8 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from fastapi.exceptions import RequestValidationError
+from msgspec import json
 from pydantic import BaseModel
-from pydantic_core import from_json
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute
@@ -103,8 +103,8 @@ class _Shortcut:
 
     def _body(self, body: bytes) -> Any:
         try:
-            parsed = from_json(body)
-        except ValueError:
+            parsed = json.decode(body)
+        except ValueError, RecursionError:
             return None
         if parsed is None:
             return None

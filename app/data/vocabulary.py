@@ -10,6 +10,8 @@ import numpy as np
 from app.arrays import Bytes, Ints, Longs
 from app.data.graph import UNKNOWN
 
+ROWS_REMEMBERED = 50_000  # in a dictionary, which is several times as quick
+
 
 class Texts(NamedTuple):
     utf8: Bytes
@@ -75,22 +77,27 @@ class LiveVocabulary(LiveTexts):
         self._bucket_starts, self._bucket_rows = packed.bucket_starts.data, packed.bucket_rows.data
         self._bucket_count = len(packed.bucket_starts) - 1
         self._added: dict[str, int] = {}
+        self._remembered: dict[str, int] = {}
         self._added_by_fingerprint: dict[int, list[int]] = {}
 
     def __len__(self) -> int:
         return self._packed_count + len(self._added)
 
     def row(self, name: str) -> int:
+        if (found := self._remembered.get(name)) is not None:
+            return found
         encoded, starts = name.encode(), self._starts
         bucket = crc32(encoded) % self._bucket_count
         for row in self._bucket_rows[self._bucket_starts[bucket] : self._bucket_starts[bucket + 1]]:
             if self._utf8[starts[row] : starts[row + 1]] == encoded:
+                if len(self._remembered) < ROWS_REMEMBERED:
+                    self._remembered[name] = row
                 return row
         return self._added.get(name, UNKNOWN)
 
     def rows(self, names: Sequence[str]) -> Ints:
-        found = {name: self.row(name) for name in set(names)}
-        return np.fromiter(map(found.__getitem__, names), np.int32, len(names))
+        remembered = self._remembered.get
+        return np.array([remembered(name) or self.row(name) for name in names], np.int32)
 
     def add(self, name: str) -> int:
         row = self.row(name)

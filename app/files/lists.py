@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from threading import get_ident
 
@@ -32,7 +33,7 @@ def export_lists(
     """For these users, or else for all. Returns the number who got a list."""
     live = engine.community
     engine.recommend(None, options)  # refuses a bad filter, and builds the mask that threads share
-    engines: dict[int, Engine] = {}
+    of_thread = cache(lambda _: engine.for_another_thread())
 
     def is_present(user: int) -> bool:
         """A deleted user keeps a row until the next model, but nothing in it."""
@@ -54,7 +55,7 @@ def export_lists(
         )
 
     def task(start: int) -> list[bytes]:
-        own = engines.setdefault(get_ident(), engine.for_another_thread())
+        own = of_thread(get_ident())
         rows = range(user_count)[start : start + _TASK_USERS]
         if user_ids is not None:
             return [lines_of(own, user_ids[row]) for row in rows]

@@ -92,7 +92,7 @@ class FactorModel(NamedTuple):
     user_digests: Longs  # per user as trained on: digests of ratings and edges, number of ratings
     # Trained vector minus solved vector, so that a new rating moves a user by its own worth alone.
     user_corrections: Floats
-    item_counts: Ints  # of the ratings trained on
+    item_counts: Ints  # of the ratings at the time of training
     newcomer_allowance: float  # see `standing.py`
     # What an item's text adds to its prior mean: its code times the weights. Both may be empty.
     item_codes: Floats

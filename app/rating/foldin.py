@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import Floats, Ints, Longs
+from app.arrays import Flags, Floats, Ints, Longs
 from app.data.graph import (
     BLOCKED_BY,
     BLOCKS,
@@ -29,6 +29,7 @@ from app.rating.standing import count_established, is_blocked, keep_raters
 
 MOST_RATERS = 200  # an item is solved from this many of its ratings, so that lists stay quick
 SOLVED_LIMIT = 4096
+_OF_USERS = sum(1 << relation for relation in (RATED, TRUSTS, TRUSTED_BY, BLOCKS, BLOCKED_BY))
 
 
 class SolvedItems(NamedTuple):
@@ -36,11 +37,13 @@ class SolvedItems(NamedTuple):
 
     digests: Longs
     vectors: Floats
+    checked: Flags  # per user: their rows in the snapshot are those that were trained on
 
 
 def no_solved_items(model: FactorModel, limit: int = SOLVED_LIMIT) -> SolvedItems:
     width = model.items.vectors.shape[1]
-    return SolvedItems(np.zeros(limit, np.int64), np.empty((limit, width), np.float32))
+    checked = np.zeros(len(model.user_digests), np.bool_)
+    return SolvedItems(np.zeros(limit, np.int64), np.empty((limit, width), np.float32), checked)
 
 
 def current_vectors(
@@ -73,7 +76,7 @@ def _find_vectors(
         if at and index == rows[at - 1]:
             found = into[at - 1]
         elif (
-            _is_user_as_trained(model, graph, index)
+            _is_user_as_trained(model, graph, solved.checked, index)
             if is_user
             else is_as_trained(model, graph, index)
         ):
@@ -91,9 +94,17 @@ def _find_vectors(
 
 
 @step
-def _is_user_as_trained(model: FactorModel, graph: Graph, user: int) -> bool:
+def _is_user_as_trained(model: FactorModel, graph: Graph, checked: Flags, user: int) -> bool:
     if not 0 <= user < len(model.user_digests):
         return False
+    if user < len(graph.patched) and graph.patched[user] & _OF_USERS:
+        return _has_trained_rows(model, graph, user)
+    checked[user] = checked[user] or _has_trained_rows(model, graph, user)
+    return bool(checked[user])
+
+
+@step
+def _has_trained_rows(model: FactorModel, graph: Graph, user: int) -> bool:
     ratings = row_digest(graph, RATED, user)
     # Without ratings there is nothing to solve, and the prior is the same for everyone alike.
     if ratings == 0 or ratings != model.user_digests[user, 0]:

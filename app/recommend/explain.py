@@ -9,20 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.arrays import Flags, Floats, Ints
-from app.data.graph import ACTION_COUNT, ACTORS, RATERS, degree
+from app.data.graph import ACTION_COUNT, ACTORS, RATERS, Graph, degree
 from app.data.likes import LIKE
 from app.data.trends import ALL_TIME, likes_in
 from app.jit.borrowing import step, whole
 from app.jit.pinning import pinned
 from app.recommend import grounds
 from app.recommend.context import Context
-from app.recommend.features.declared import COLUMNS, FEATURES, Features
+from app.recommend.features.declared import FEATURES, Features
 from app.recommend.grounds import FEWEST_PEOPLE, Case, Ground
+from app.recommend.pipeline import Query, Ranked
 from app.recommend.policy import apply_rules
 from app.recommend.records import record_type
 from app.recommend.reranker import rerank
 from app.recommend.retrieval.factors import place_of
-from app.recommend.tally import Heap
+from app.recommend.tally import new_heap
 lazy from app.recommend.orders import Audience
 
 # Where what a kind would say is not so, its weight passes to a later one that says less.
@@ -45,7 +46,7 @@ OWN, RECENT, TOGETHER, TRUSTEES, NETWORK, TREND, POPULAR, PREDICTED, CATEGORY, C
 MOST_REASONS = 3
 SMALLEST_WEIGHT = 0.05
 LEAST_OVERLAP = 0.3  # the root of a cosine
-MIDDLING_RATING = 5 / 6  # normalised: three and a half stars out of five
+MIDDLING_RATING = np.float32(5 / 6)  # normalised: three and a half stars out of five
 # An order that is not `best` rests on one kind of evidence, which comes first.
 _LEADING = {
     "trending": TREND,
@@ -62,6 +63,7 @@ _WEIGHED = np.array(sorted({*_KIND_OF} - {-1}))
 _KEPT = (np.append(_WEIGHED, len(KINDS))[:, None, None] != _KIND_OF).astype(np.float32)
 _POPULAR_TRIAL, _PREDICTED_TRIAL = _WEIGHED.searchsorted([POPULAR, PREDICTED]).tolist()
 _FEATURE_RECORD, _GROUND_RECORD = record_type(Features), record_type(Ground)
+_FLAT_GROUND = np.dtype("i4, f4" + ", i4" * (3 + grounds.MOST_NAMED))  # reads as numbers alone
 
 
 class Reason(NamedTuple):
@@ -73,56 +75,54 @@ class Reason(NamedTuple):
     users: Sequence[int] = ()  # those of them whose like is public
 
 
-def explain(audience: Audience, items: Ints, order: str) -> list[list[Reason]]:
-    """For the user who was last read and retrieved for: each item's reasons, strongest first."""
+def explain(audience: Audience, ranked: Ranked, order: str) -> list[list[Reason]]:
+    """For the user who was last read: each item's reasons, strongest first."""
     recommender, graph = audience.recommender, audience.live.graph
-    items = np.ascontiguousarray(items, np.int32)
-    found = recommender.describe(audience.model, graph, items)
-    weights = _weigh(audience, found.features, found.rows)
-    ranker, context, room = recommender.ranker, recommender.context, grounds.SOURCES_TRIED
-    heap = Heap(np.empty(room, np.float32), np.empty(room, np.int32))
-    ties = recommender.neighbours.ties
-    case = Case(graph, ranker.factors, ranker.site.undated_until, ties, heap)
+    items, features = np.ascontiguousarray(ranked.items, np.int32), ranked.features
+    if features is None:
+        recommender.gather(graph, audience.user, Query(0))
+        features = recommender.describe(audience.model, graph, items).features
+    trials = (_KEPT * features).reshape(-1, len(FEATURES))
+    rows: Any = np.ndarray(len(trials), _FEATURE_RECORD, trials)
+    scores = np.empty(len(trials), np.float32)
+    _stand_in(graph, rows[-len(items) :], rows)
+    rerank(recommender.network, trials, scores)
+    apply_rules(rows, False, 0.0, scores)
+
+    ranker, context, ties = recommender.ranker, recommender.context, recommender.neighbours.ties
+    heap = new_heap(grounds.SOURCES_TRIED)
+    case = Case(graph, ranker.factors, ranker.site.undated_until, ties, heap, recommender.zeros)
     chosen: Any = np.zeros((len(items), MOST_REASONS), _GROUND_RECORD)
     trustees = context["friends"][0, : context["trustee_count"][0]]
     shown = np.zeros((len(items), len(trustees)), np.bool_)
-    leading = _LEADING.get(order, REPEAT)
-    _choose(case, context, items, found.rows, leading, weights, chosen, shown)
+    weights, leading = np.empty(len(KINDS), np.float32), _LEADING.get(order, REPEAT)
+    _choose(case, context, items, rows[-len(items) :], scores, leading, weights, chosen, shown)
     return [
         [
             Reason(
                 KINDS[kind],
                 weight,
-                named[:count].tolist(),
+                (first, second, third)[:count],
                 people,
                 bool(has_events),
                 trustees[shown[place]].tolist() if people else (),
             )
-            for kind, weight, people, has_events, count, named in own
+            for kind, weight, people, has_events, count, first, second, third in own
             if weight
         ]
-        for place, own in enumerate(chosen.tolist())
+        for place, own in enumerate(chosen.view(_FLAT_GROUND).tolist())
     ]
 
 
-def _weigh(audience: Audience, features: Floats, rows: Any) -> Floats:
-    """[item, kind] the score, less the score without that kind of evidence."""
-    trials, graph = _KEPT * features, audience.live.graph
-    # Neither can be absent, so an average item stands in.
-    usual = graph.ledger[ACTION_COUNT] / max(len(graph.listable), 1)
-    popular, predicted = trials[_POPULAR_TRIAL].T, trials[_PREDICTED_TRIAL].T
-    popular[COLUMNS["popularity"]] = np.minimum(rows["popularity"], np.log1p(usual))
-    for name in ("predicted_rating", "mean_rating"):
-        predicted[COLUMNS[name]] = np.minimum(rows[name], MIDDLING_RATING)
-    trials = trials.reshape(-1, len(FEATURES))
-    scores = np.empty(len(trials), np.float32)
-    rerank(audience.recommender.network, trials, scores)
-    records: Any = np.ndarray(len(trials), _FEATURE_RECORD, trials)
-    apply_rules(records, False, 0.0, scores)
-    by_trial = scores.reshape(len(_KEPT), len(features))
-    weights = np.zeros((len(features), len(KINDS)), np.float32)
-    weights[:, _WEIGHED] = (by_trial[-1] - by_trial[:-1]).T.clip(0)
-    return weights
+@pinned
+def _stand_in(graph: Graph, rows: Sequence[Features], trials: Sequence[Features]) -> None:
+    """Popularity and ratings cannot be absent, so those of an average item stand in."""
+    usual = np.float32(np.log(1 + graph.ledger[ACTION_COUNT] / max(len(graph.listable), 1)))
+    for at in range(len(rows)):
+        trials[_POPULAR_TRIAL * len(rows) + at].popularity = min(rows[at].popularity, usual)
+        trial = trials[_PREDICTED_TRIAL * len(rows) + at]
+        trial.predicted_rating = min(rows[at].predicted_rating, MIDDLING_RATING)
+        trial.mean_rating = min(rows[at].mean_rating, MIDDLING_RATING)
 
 
 @pinned
@@ -131,14 +131,21 @@ def _choose(
     contexts: Sequence[Context],
     items: Ints,
     rows: Sequence[Features],
+    scores: Floats,
     leading: int,
     weights: Floats,
     chosen: Any,
     shown: Flags,
 ) -> None:
+    """`scores` are of all the items without each kind in turn, and then as they are."""
     for at in range(len(items)):
-        item, own = whole(items[at]), weights[at]
-        _choose_for(case, contexts[0], item, rows[at], leading, own, chosen[at], shown[at])
+        for kind in range(len(weights)):
+            weights[kind] = 0
+        for trial in range(len(_WEIGHED)):
+            fall = scores[len(_WEIGHED) * len(items) + at] - scores[trial * len(items) + at]
+            weights[_WEIGHED[trial]] = max(fall, 0)
+        item = whole(items[at])
+        _choose_for(case, contexts[0], item, rows[at], leading, weights, chosen[at], shown[at])
 
 
 @step

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from app.arrays import Flags, Ints
+from app.arrays import Flags, Floats, Ints
 from app.data.graph import (
     ACTION_COUNT,
     ACTIONS,
@@ -43,8 +43,8 @@ SOURCES_TRIED = 6
 LATEST = 5  # actions that may be called the latest
 NAMED_FROM = 0.25  # a cosine of implicit factors
 NEARLY_AS_CLOSE = 0.7  # of the first named item's cosine
-ACTORS_ASKED = 100  # the newest
-ACTORS_SEARCHED = 2000
+ACTORS_ASKED = 400  # the newest
+ACTORS_SEARCHED = 4000
 POPULAR_FROM = 3  # times the actions of an average item
 RISING_FROM = 2  # times the likes that an item's lifetime count would lead to expect
 LIKED, PICKED, PICKED_LATELY = range(3)  # which of the user's items a reason may name
@@ -67,7 +67,9 @@ class Case(NamedTuple):
     factors: Factors
     undated_until: int
     ties: Tally
-    heap: Heap  # room to work in
+    # Room to work in
+    heap: Heap
+    marks: Floats  # two zeros for each row, and left so
 
 
 @small_step
@@ -126,13 +128,14 @@ def _testimony(context: Context, stamp: int) -> int:
 def is_liked_in_network(case: Case, context: Context, item: int) -> bool:
     people, ratings, stamps = entries(case.graph, ACTORS, item)
     count = 0
-    for at in range(
-        max(len(people) - ACTORS_SEARCHED, 0), len(people) * (context.friend_count > 0)
-    ):
+    for back in range(min(len(people), ACTORS_SEARCHED) * (context.friend_count > 0)):
+        at = len(people) - 1 - back
         ties = case.ties.sums[case.ties.slots[people[at]]]
         if ratings[at] >= LIKE and ties[TRUSTEES] + ties[FOLLOWERS] + ties[FRIENDS_OF_FRIENDS] > 0:
             count += _testimony(context, stamps[at])
-    return count >= FEWEST_PEOPLE
+            if count >= FEWEST_PEOPLE:
+                return True
+    return False
 
 
 @step
@@ -153,20 +156,30 @@ def is_in_liked_category(graph: Graph, context: Context, item: int) -> bool:
 
 
 @step
-def _go_together(graph: Graph, context: Context, item: int, other: int) -> bool:
-    """Whether enough other people met both."""
+def _go_together(case: Case, context: Context, item: int, other: int) -> bool:
+    """Whether enough other people met both, among the newest of each."""
+    graph, marks, count = case.graph, case.marks, 0
     if degree(graph, ACTORS, other) < degree(graph, ACTORS, item):
         item, other = other, item
-    people, _, stamps = entries(graph, ACTORS, item)
-    count = 0
-    for at in range(len(people) - 1, max(len(people) - ACTORS_ASKED, 0) - 1, -1):
+    marked, _, stamps = entries(graph, ACTORS, item)
+    marked, stamps = marked[-ACTORS_ASKED:], stamps[-ACTORS_ASKED:]
+    for at in range(len(marked)):
+        marks[marked[at], 0] = _testimony(context, stamps[at])
+    people, _, stamps = entries(graph, ACTORS, other)
+    for at in range(len(people) - 1, max(len(people) - ACTORS_SEARCHED, 0) - 1, -1):
         person = whole(people[at])
-        action = action_of(graph, person, other) if person != context.identity else NO_ACTION
-        if action and is_established(graph, person) and not is_blocked(graph, context.user, person):
-            count += 1 if action == EVENT else _testimony(context, stamps[at])
+        is_witness = marks[person, 0] > 0 and person != context.identity
+        if (
+            is_witness
+            and is_established(graph, person)
+            and not is_blocked(graph, context.user, person)
+        ):
+            count += min(int(marks[person, 0]), _testimony(context, stamps[at]))
             if count >= FEWEST_PEOPLE:
-                return True
-    return False
+                break
+    for person in marked:
+        marks[person, 0] = 0
+    return count >= FEWEST_PEOPLE
 
 
 @step
@@ -196,7 +209,7 @@ def name_sources(
         if count == MOST_NAMED or closeness < least:
             break
         is_close = which != PICKED and closeness >= NAMED_FROM
-        if is_close or _go_together(graph, context, item, source):
+        if is_close or _go_together(case, context, item, source):
             ground.named[count], least = source, max(least, NEARLY_AS_CLOSE * closeness)
             count += 1
     ground.named_count = np.int32(count)

@@ -51,6 +51,7 @@ class Query(NamedTuple):
     candidates: Ints | None = None
     shown: int = 0  # items on earlier pages
     by_content: bool = False  # seek all items by their content, and not only new ones
+    explain: bool = False
     evidence_key: object = None  # lists in a row with equal keys share what the models found
 
 
@@ -66,6 +67,7 @@ class Ranked(NamedTuple):
     scores: Floats
     predicted_ratings: Floats  # not clipped
     is_personal: bool
+    features: Floats | None = None  # [item, feature], if the reranker chose them
 
 
 class Recommender:
@@ -121,6 +123,7 @@ class Recommender:
             page.scores[:count],
             found.predicted_ratings.take(best),
             is_personal,
+            found.features.take(best, 0) if query.explain else None,
         )
 
     def read(
@@ -132,19 +135,24 @@ class Recommender:
         mean = model.mean if model else graph.origin + 1 / graph.slope
         known_as = user if identity is None else identity
         self._user[0] = user
-        is_known = read_context(graph, self.ranker.site, mean, user, known_as, self.context)
+        self.is_personal = read_context(graph, self.ranker.site, mean, user, known_as, self.context)
         self.content.read(self.context, known_as, model is not None)
-        return is_known
+        return self.is_personal
 
-    def retrieve(self, graph: Graph, user: int, query: Query) -> Ints:
+    def gather(self, graph: Graph, user: int, query: Query) -> Gate:
+        """Has each retrieval model score items for the user who was last read."""
         ranker, context, evidence = self.ranker, self.context, self.evidence
         gate = self.gate(graph, user, query)
         if query.evidence_key is None or query.evidence_key != self._evidence_key:
             search_factors(ranker.factors, context, gate, evidence.taste)
-            follow_links(ranker.links, context, self._zeros, evidence.links)
+            follow_links(ranker.links, context, self.zeros, evidence.links)
             find_neighbours(graph, ranker.site, context, self.neighbours)
-            collect_votes(graph, ranker.site, context, self.neighbours, self._zeros, evidence.votes)
+            collect_votes(graph, ranker.site, context, self.neighbours, self.zeros, evidence.votes)
         self._evidence_key = query.evidence_key
+        return gate
+
+    def retrieve(self, graph: Graph, user: int, query: Query) -> Ints:
+        ranker, evidence, gate = self.ranker, self.evidence, self.gather(graph, user, query)
         if query.candidates is not None:
             items = np.empty(len(query.candidates), np.int32)
             return items[: admit_candidates(gate, _rows(query.candidates), items)]
@@ -170,7 +178,7 @@ class Recommender:
         rows: Any = np.ndarray(count, _FEATURE_RECORD, features)
         if len(self._sums) <= count:
             self._sums = aligned_zeros(2 * count + 1, SUMS_WIDTH)
-        room = self._zeros, self._sums[: count + 1]
+        room = self.zeros, self._sums[: count + 1]
         describe_standing(graph, ranker.site.undated_until, context, self._profile, items, rows)
         describe_evidence(ranker.factors, ranker.links, context, self.evidence, *room, items, rows)
         self.content.describe(items, rows)
@@ -231,16 +239,17 @@ class Recommender:
             if not known or model.items is not known.items:
                 self._leaves = rating_leaves(model, graph)
         self._graph, self._model = graph, model or known
-        room = max(1, len(graph.patches), len(graph.listable), *np.diff(graph.first_rows).tolist())
-        if room > self._room:
-            self._allocate(room + room // 4)
         if is_new:
             self._leaders_version[0] = 0
+            self._stored_rows = int(np.diff(graph.first_rows).max(initial=1))
+        room = max(len(graph.patches), len(graph.listable), self._stored_rows)
+        if room > self._room:
+            self._allocate(room + room // 4)
 
     def _allocate(self, room: int) -> None:
         self._evidence_key = None
         self._room, self._marks = room, np.zeros(room, np.int16)
-        self._zeros = np.zeros((room, 2), np.float32)  # each stage that adds to them clears them
+        self.zeros = np.zeros((room, 2), np.float32)  # each stage that adds to them clears them
         self._scanned = np.empty(room, np.int32)
         self._seen = new_tally(room, CONFIG.leaders + CONFIG.leader_actions)
         self._profile = new_tally(room, CATEGORY_CAPACITY)

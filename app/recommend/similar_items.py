@@ -1,34 +1,24 @@
 """Items like an item: what the same people pick, what comes next, and what is described alike."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from app.arrays import Floats
 from app.data.changes import Kind
 from app.data.graph import ACTIONS, ACTORS, DISMISSED, RATED, UNKNOWN, Graph
 from app.data.live import LiveCommunity
 from app.data.rows import read_row
+from app.jit.pinning import pinned
 from app.recommend.content.live import LiveContent
 from app.recommend.explain import MOST_REASONS, SMALLEST_WEIGHT, Reason
-from app.recommend.features.declared import FEATURES
+from app.recommend.features.declared import Features
 from app.recommend.orders import Audience, rank
 from app.recommend.orders.audience import Scored
 from app.recommend.pipeline import Query, Ranked, Recommender
 from app.recommend.sorting import best_places
 from app.rules import now_microseconds
 
-# Over the features of someone who has just met the one item. Popularity hardly counts.
-_WEIGHTS = {
-    "last_item_cosine": 1.0,
-    "ease_share": 0.3,
-    "like_ease_share": 0.3,
-    "together_share": 0.2,
-    "medium_next_share": 0.2,
-    "co_actors_share": 0.3,
-    "category_match": 0.5,
-    "text_audience": 0.15,
-    "text_overlap": 0.4,
-    "popularity": 0.01,
-}
-_SIMILARITY = np.array([_WEIGHTS.get(name, 0) for name in FEATURES], np.float32)
 LEAST_NOVELTY = 0.3  # in retrieval
 NOVELTY_PENALTY = 0.2
 POOL = 50  # the most similar items, among which a viewer's taste or another order chooses
@@ -41,6 +31,8 @@ def is_known(live: LiveCommunity, content: LiveContent, item: int) -> bool:
 
 def without_met(graph: Graph, viewer: int, query: Query) -> Query:
     """The search runs as the item's own visitor, so the gate would not know the viewer."""
+    if viewer == UNKNOWN:
+        return query
     relations = (RATED if query.repeats else ACTIONS, DISMISSED)
     met = [read_row(graph, relation, viewer)[0] for relation in relations]
     return query._replace(excluded=np.concatenate([query.excluded, *met]))
@@ -57,22 +49,36 @@ def find_similar(
         recommender.read(None, live.graph, seed)
         items = np.sort(recommender.retrieve(live.graph, seed, search))
         found = recommender.describe(None, live.graph, items)
-    scores = found.features @ _SIMILARITY
-    scores -= NOVELTY_PENALTY * query.novelty * found.rows["popularity"]
-    rows, is_trained = found.rows, found.rows["taste_cosine"] != 0
-    # Where either item has no factors, content speaks for them too.
-    scores += ~is_trained * (0.6 * rows["text_audience"] + 0.8 * rows["text_overlap"] ** 2)
-    if is_trained.any() and query.candidates is None:
-        recommender.content.place(live.graph, items, rows, scores, query.shown, True)
+    scores = np.empty(len(items), np.float32)
+    has_trained = _score(found.rows, float(query.novelty), scores)
+    if has_trained and query.candidates is None:
+        recommender.content.place(live.graph, items, found.rows, scores, query.shown, True)
     best = best_places(scores, count)
     return items[best], scores[best]
+
+
+@pinned
+def _score(rows: Sequence[Features], novelty: float, scores: Floats) -> bool:
+    """From the features of someone who has just met the one item. Tells whether any has factors."""
+    has_trained = False
+    for at in range(len(rows)):
+        row = rows[at]
+        links = 0.3 * (row.ease_share + row.like_ease_share)
+        links += 0.2 * (row.together_share + row.medium_next_share) + 0.05 * row.co_actors_share
+        content = 0.5 * row.category_match + 0.15 * row.text_audience + 0.4 * row.text_overlap
+        if row.taste_cosine == 0:  # either item has no factors, so content speaks for them too
+            content += 0.6 * row.text_audience + 0.8 * row.text_overlap**2
+        has_trained |= row.taste_cosine != 0
+        fame = (0.01 - NOVELTY_PENALTY * novelty) * row.popularity
+        scores[at] = row.last_item_cosine + links + content + fame
+    return has_trained
 
 
 def rank_similar(viewer: Audience, query: Query, similar: Scored) -> Ranked:
     items, scores = similar
     if query.order != "best":
         return rank(viewer, query._replace(candidates=items))
-    if len(items) > 1 and viewer.read():
+    if viewer.read() and len(items) > 1:
         own = viewer.best(Query(len(items), repeats=query.repeats, candidates=items))
         taste = np.empty_like(scores)
         taste[np.argsort(items)] = own.scores[np.argsort(own.items)]

@@ -26,10 +26,10 @@ from app.data.rows import read_entries, read_row
 from app.jit.borrowing import borrowed, step, whole
 from app.jit.compiled import kernel
 from app.rating.standing import count_established
+from app.recommend.config import CONFIG
 from app.recommend.retrieval import neighbours
 from app.recommend.sorting import best_places
 lazy from app.recommend.orders import Audience
-lazy from app.recommend.pipeline import NO_ROWS, Query
 
 EXTRA_PEOPLE = 100
 NEWER_PEOPLE = 500
@@ -43,10 +43,13 @@ LEAST_PRESENCE = 0.01
 def similar_users(audience: Audience, count: int) -> tuple[Ints, Floats]:
     recommender, graph, user = audience.recommender, audience.live.graph, audience.user
     audience.read()
-    recommender.retrieve(graph, user, Query(0, candidates=NO_ROWS))
     ranker, context, wanted = recommender.ranker, recommender.context[0], count + EXTRA_PEOPLE
-    linked = [read_row(graph, relation, user)[0] for relation in (TRUSTS, BLOCKS, BLOCKED_BY)]
-    barred, now = np.append(np.concatenate(linked), np.int32(user)), audience.now()
+    walked = ranker.site._replace(walk_steps=CONFIG.walk_steps)
+    neighbours.find_neighbours(graph, walked, recommender.context, recommender.neighbours)
+    is_open, now = np.ones(len(graph.patches), np.bool_), audience.now()
+    is_open[user] = False
+    for relation in (TRUSTS, BLOCKS, BLOCKED_BY):
+        is_open[read_row(graph, relation, user)[0]] = False
 
     def presence(people: Ints) -> Floats:
         """By whole months, so that a score does not tell when someone last acted."""
@@ -56,14 +59,15 @@ def similar_users(audience: Audience, count: int) -> tuple[Ints, Floats]:
         return np.asarray(np.maximum(fading, LEAST_PRESENCE), np.float32)
 
     def strongest(people: Ints, ties: Floats | Doubles) -> Ints:
-        is_open = (ties > 0) & ~np.isin(people, barred)
-        people = people[is_open]
-        return people[best_places(ties[is_open] * presence(people), wanted)]
+        kept = (ties > 0) & is_open.take(people)
+        people = people[kept]
+        return people[best_places(ties[kept] * presence(people), wanted)]
 
     tally = recommender.neighbours.ties
     around, ties = tally.rows[1 : tally.rows[0] + 1], tally.sums[1 : tally.rows[0] + 1].T
-    shares = ties / (ties.max(axis=1, keepdims=True, initial=0) + np.float32(1e-9))
-    known = 0.1 * shares[neighbours.FRIENDS_OF_FRIENDS] + 0.05 * shares[neighbours.FOLLOWERS]
+    circles = ties[neighbours.FRIENDS_OF_FRIENDS], ties[neighbours.FOLLOWERS]
+    second, followers = (one / (one.max(initial=0) + np.float32(1e-9)) for one in circles)
+    known = 0.1 * second + 0.05 * followers
     notable = ranker.notable_users
     notable = strongest(
         notable, np.reciprocal(np.arange(len(notable)) + EXTRA_PEOPLE, dtype=np.float32)
@@ -71,18 +75,19 @@ def similar_users(audience: Audience, count: int) -> tuple[Ints, Floats]:
     if len(notable) < wanted:
         # Rows newer than the training come last; with no training, they are everyone.
         newer = len(ranker.factors.person_places) + np.arange(count + NEWER_PEOPLE, dtype=np.int32)
-        notable = np.append(notable, newer[~np.isin(newer, barred)])
-    anyway = np.union1d(strongest(around, known), notable)
-    people = np.union1d(anyway, strongest(around, ties[neighbours.CO_ACTORS]))
+        notable = np.append(notable, newer[is_open.take(newer, mode="clip")])
+    anyway = np.append(strongest(around, known), notable)
+    people, firsts = np.unique(
+        np.append(anyway, strongest(around, ties[neighbours.CO_ACTORS])), return_index=True
+    )
 
     opinions = _opinions(graph, user, min(float(context["usual_rating"]), LIKE))
     is_public = bool(context["public_ratings"])
     agreements, standings = _compare(graph, *opinions, is_public, people)
     scores = agreements + 0.01 * standings
-    _, here, there = np.intersect1d(people, around, assume_unique=True, return_indices=True)
-    scores[here] += known[there]
+    scores += np.append(np.float32(0), known)[tally.slots.take(people, mode="clip")]
     scores *= np.where(scores > 0, presence(people), 1)
-    is_shown = (standings >= 0) & ((agreements > 0) | np.isin(people, anyway))
+    is_shown = (standings >= 0) & ((agreements > 0) | (firsts < len(anyway)))
     best = best_places(scores[is_shown], count)
     return people[is_shown][best], scores[is_shown][best]
 
@@ -122,16 +127,18 @@ def _compare(
 @step
 def _agreement(graph: Graph, opinions: Floats, usual: float, is_public: bool, person: int) -> float:
     items, ratings, stamps = entries(graph, ACTIONS, person)
-    public, private, private_count = 0.0, 0.0, 0
-    for at in range(max(len(items) - ACTIONS_COMPARED, 0), len(items)):
-        if opinions[items[at]]:
-            agreement = 1.0 if (opinions[items[at]] > 0) == (ratings[at] >= usual) else -0.5
-            if is_public and stamps[at] & KIND_MASK == RATING:
-                public += agreement
-            else:
-                private += agreement
-                private_count += 1
-    return public + private * (private_count >= FEWEST_SHARED)
+    first = max(len(items) - ACTIONS_COMPARED, 0)
+    items, ratings, stamps = items[first:], ratings[first:], stamps[first:]
+    public = private = private_count = np.float32(0)
+    for at in range(len(items)):  # without branches, none of which could be foreseen
+        opinion = opinions[np.uint32(items[at])]
+        accord = opinion if ratings[at] >= usual else -opinion
+        agreement = np.float32(0.75) * accord + np.float32(0.25) * abs(opinion)  # 1, −½ or 0
+        is_shown = np.float32(is_public & (stamps[at] & KIND_MASK == RATING))
+        public += is_shown * agreement
+        private += agreement - is_shown * agreement
+        private_count += abs(opinion) - is_shown * abs(opinion)
+    return float(public + private * (private_count >= FEWEST_SHARED))
 
 
 @step

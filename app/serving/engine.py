@@ -141,10 +141,10 @@ class Engine:
         with self._row_of(int(users[0]) if len(users) else UNKNOWN, extra) as row:
             if extra:
                 users.fill(row)
-            self._recommender.prepare(self.model, live.graph)
-            found = predict(self.model, live.graph, users, items, self._recommender.solved)
+            self._recommender.prepare(model := self.model, live.graph)
+            found = predict(model, live.graph, users, items, self._recommender.solved)
         given = found.given
-        figures = np.round((found.ratings, found.lows, found.highs), DECIMALS)
+        figures = np.array(found[:3]).round(DECIMALS)
         ratings, lows, highs = figures.clip(*self.scale).tolist()
         predictions: list[Prediction] = [
             {
@@ -200,9 +200,7 @@ class Engine:
             for (item_id, title, _), score, rating in zip(labels, scores, ratings, strict=True)
         ]
         if options.explain:
-            if options.order != "best" or options.similar_to is not None:
-                self._recommender.retrieve(live.graph, audience.user, Query(0, candidates=_NO_ROWS))
-            found = explain.explain(audience, ranked.items, options.order)
+            found = explain.explain(audience, ranked, options.order)
             if like is not None:
                 found = with_similarity(found, live.items.row(like))
             for item, reasons in zip(items, found, strict=True):
@@ -227,6 +225,7 @@ class Engine:
             excluded=excluded,
             shown=len(shown),
             candidates=None if offered is None else self._known_items(offered),
+            explain=options.explain,
             evidence_key=evidence_key,
         )
 

@@ -14,7 +14,7 @@ def warm_up() -> None:
     item = {"title": "A title", "categories": [], "available": True}
     engine.community.apply([(Kind.ITEM, id_, "", item) for id_ in ("item", "new")])
     engine.recommend("user", ListOptions(explain=True), [])
-    engine.recommend(None, ListOptions(order="predicted_rating", candidates=[]))
+    engine.recommend(None, ListOptions(order="predicted_rating"))
     engine.predict([""], [""])
     engine.recommend(None, ListOptions(order="trending"))
     engine.recommend(None, ListOptions(similar_to="item"))

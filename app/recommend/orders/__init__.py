@@ -19,6 +19,7 @@ _ORDERS = {
 
 def rank(audience: Audience, query: Query) -> Ranked:
     if query.order in _ORDERS:
+        audience.read()
         return audience.ranked(*_ORDERS[query.order](audience, query))
     ranked = audience.best(query)
     if query.repeats and query.order == "best":

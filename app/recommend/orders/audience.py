@@ -30,6 +30,7 @@ class Audience(NamedTuple):
     identity: int
 
     def read(self) -> bool:
+        """Comes before every other step but `best`."""
         return self.recommender.read(self.model, self.live.graph, self.user, self.identity)
 
     def now(self) -> int:
@@ -53,11 +54,8 @@ class Audience(NamedTuple):
         if offered is None:
             count = len(graph.listable)
             offered = query.filter.members if query.filter else np.arange(count, dtype=np.int32)
-        self.read()
-        gate, items = (
-            self.recommender.gate(graph, self.user, query),
-            np.empty(len(offered), np.int32),
-        )
+        gate = self.recommender.gate(graph, self.user, query)
+        items = np.empty(len(offered), np.int32)
         return items[: admit_candidates(gate, np.ascontiguousarray(offered, np.int32), items)]
 
     def top(self, query: Query, items: Ints, weights: NDArray[Any]) -> Scored:
@@ -69,6 +67,6 @@ class Audience(NamedTuple):
         return items[best], weights[best]
 
     def ranked(self, items: Ints, scores: NDArray[Any]) -> Ranked:
-        is_personal, items = self.read(), np.ascontiguousarray(items, np.int32)
+        items = np.ascontiguousarray(items, np.int32)
         predicted = self.recommender.rate(self.model, self.live.graph, items)
-        return Ranked(items, scores, predicted, is_personal)
+        return Ranked(items, scores, predicted, self.recommender.is_personal)

@@ -1,6 +1,6 @@
 """What the people whom a user trusts have liked lately.
 
-As in `retrieval/neighbours.py`, an item's strongest private vote counts for no more than its other
+As in `retrieval/votes.py`, an item's strongest private vote counts for no more than its other
 votes together, so one person's actions never show through by themselves.
 """
 
@@ -17,7 +17,6 @@ HALF_WEIGHT_DAYS = 14
 
 
 def rank_friends(audience: Audience, query: Query) -> Scored:
-    audience.read()
     graph, context = audience.live.graph, audience.recommender.context[0]
     trustees = context["friends"][: context["trustee_count"]].tolist()
     if not trustees:

@@ -20,7 +20,6 @@ _newest: WeakKeyDictionary[LiveCatalogue, tuple[int, Ints]] = WeakKeyDictionary(
 
 def rank_trending(audience: Audience, query: Query) -> Scored:
     graph = audience.live.graph
-    audience.read()
     items = audience.eligible(query, audience.recommender.leaders(graph))
     if len(items) < query.count:
         items = audience.eligible(query)

@@ -22,6 +22,7 @@ from app.recommend.tally import Heap, floor_of, offer
 
 MEMBERS_TRIED = 8  # for each place that the sources leave open
 NOVELTY_POWER = 0.5
+NOVELTY_DEPTH = 2  # times as many of a source's best are tried
 
 
 class Evidence(NamedTuple):
@@ -123,10 +124,10 @@ def _keep(picker: Picker, heap: Heap, held: int) -> int:
 
 @step
 def _pick(picker: Picker, count: int, room: int, items: Ints, scores: Floats) -> int:
-    """Takes a band of scores at a time, until the items below can no longer enter."""
-    heap, held, wanted = _room(picker, count, room), whole(0), 2 * room + count
-    ceiling = np.float32(np.inf)
-    while ceiling > 0 and room and (held < room or heap.scores[0] < ceiling):
+    """Takes a band of scores at a time, until the room is full."""
+    heap, held, ceiling = _room(picker, count, room), whole(0), np.float32(np.inf)
+    wanted = (2 * room + count) * (NOVELTY_DEPTH if picker.novelty else 1)
+    while ceiling > 0 and held < room:
         floor = floor_of(scores, wanted)
         for at in range(len(items)):
             if scores[at] > floor and scores[at] <= ceiling:
