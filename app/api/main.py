@@ -70,7 +70,9 @@ def create_app() -> Gateway:
     if parent := multiprocessing.parent_process():
         terminate_after(parent.join)
     service = Service(settings)
-    return Gateway(create_api(service), service, Shortcuts(hot_routes()))
+    api = create_api(service)
+    api.openapi()  # its first call would hold the event loop for a tenth of a second
+    return Gateway(api, service, Shortcuts(hot_routes()))
 
 
 def hot_routes() -> list[BaseRoute]:

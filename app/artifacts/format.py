@@ -1,11 +1,13 @@
 """The file that a trained model is kept in: a joblib dict of plain arrays and numbers."""
 
+from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, get_type_hints
 
 import joblib
 import numpy as np
+from numpy.typing import NDArray
 
 from app.artifacts import upgrade
 from app.data.community import Community
@@ -37,6 +39,14 @@ def decode(verified: Path | BytesIO) -> Artifact:
         )
     artifact: Artifact = _as_record(Artifact, plain)
     return artifact
+
+
+def arrays_of(record: Any) -> Iterator[NDArray[Any]]:
+    if isinstance(record, np.ndarray):
+        yield record
+    elif isinstance(record, tuple):
+        for part in record:
+            yield from arrays_of(part)
 
 
 def _as_plain(value: Any) -> Any:

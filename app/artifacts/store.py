@@ -1,6 +1,7 @@
 """Where artifacts are kept: a folder, or anything that fsspec reaches."""
 
 import hashlib
+import mmap
 import os
 import re
 import time
@@ -16,7 +17,7 @@ from typing import BinaryIO
 import fsspec
 from filelock import FileLock
 
-from app.artifacts.format import FORMAT, Artifact, decode, encode
+from app.artifacts.format import FORMAT, Artifact, arrays_of, decode, encode
 from app.errors import ConflictError, InvalidInputError
 from app.logs import log
 from app.settings import Settings
@@ -25,6 +26,7 @@ from app.store.registry import ModelRecord
 from app.store.state import read_mark
 
 _CHUNK_BYTES = 1 << 19
+_PAGES_AT_ONCE = 1024
 
 
 class DamagedArtifactError(ConflictError):
@@ -105,7 +107,17 @@ class ArtifactStore:
                 except BaseException:
                     copy.unlink(missing_ok=True)
                     raise
-            return decode(copy)
+            artifact = decode(copy)
+        self._page_in(artifact)
+        return artifact
+
+    def _page_in(self, artifact: Artifact) -> None:
+        """Or else the first thousands of requests would each wait for hundreds of pages."""
+        for array in arrays_of(artifact):
+            pages = array.ravel("K").view("u1")[:: mmap.PAGESIZE]
+            for first in range(0, len(pages), _PAGES_AT_ONCE):
+                pages[first : first + _PAGES_AT_ONCE].sum()
+                time.sleep(self.pause_seconds)
 
     def verify(self, record: ModelRecord, copy_to: BinaryIO | None = None) -> None:
         name = f"The artifact of model {record.version}"

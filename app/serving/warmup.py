@@ -16,7 +16,7 @@ def warm_up() -> None:
     engine.recommend("user", ListOptions(explain=True), [])
     engine.recommend(None, ListOptions(order="predicted_rating"))
     engine.predict([""], [""])
-    engine.recommend(None, ListOptions(order="trending"))
+    engine.recommend(None, ListOptions(order="trending", novelty=1))
     engine.recommend(None, ListOptions(similar_to="item"))
     engine.similar_users("", 1)
 

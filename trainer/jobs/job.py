@@ -95,8 +95,9 @@ def _train_and_publish(
     refusal = _ask_gate(database, artifacts, snapshot, trained) if job.automatic else None
     with database.reading() as connection:
         version = next_version(connection)
-    artifact = Artifact(pack_community(snapshot), trained.model, trained.ranker)
-    checksum = artifacts.save(version, artifact)
+    model, ranker, report = trained.model, trained.ranker, trained.report
+    del trained  # its splits are as large as the graph that is built next
+    checksum = artifacts.save(version, Artifact(pack_community(snapshot), model, ranker))
 
     with database.writing() as connection:
         lock_training(connection)
@@ -119,7 +120,7 @@ def _train_and_publish(
             written=snapshot.written,
             created_at=time.time(),
         )
-        add_model(connection, record, trained.report | {"seconds": time.monotonic() - started})
+        add_model(connection, record, report | {"seconds": time.monotonic() - started})
     log.info("job_succeeded", extra={"job_id": job.id, "version": version, "note": refusal})
 
 

@@ -16,11 +16,11 @@ TOGETHER_FLOOR = 5.0
 TOGETHER_POWER = 0.5
 
 ORDER_FADE = 0.75
-ORDER_REACH = 14  # actions, after which little is left of that fade
 ORDER_PENALTY_PER_ACTION = 1.0
 ORDER_PENALTY = 60.0
 COUNT_FADE = 0.3
 COUNT_FLOOR = 10.0
+FAINTEST_STEP = 0.02
 
 
 def user_weights(lengths: Longs) -> Floats:
@@ -71,7 +71,8 @@ def fit_order(block: TrainingSet, sources: int) -> list[Floats]:
 
     def steps(fade: float) -> Floats:
         sums = np.zeros((size, size), np.float32)
-        _add_steps(*actions, (fade ** np.arange(ORDER_REACH)).astype(np.float32), sums)
+        fades = fade ** np.arange(np.log(FAINTEST_STEP) / np.log(fade))
+        _add_steps(*actions, fades.astype(np.float32), sums)
         return sums
 
     following = steps(ORDER_FADE)
@@ -114,8 +115,9 @@ def _add_steps(
     users: Ints, columns: Ints, values: Floats, positions: Longs, fades: Floats, sums: Floats
 ) -> None:
     for at in range(len(users)):
-        for later in range(at + 1, len(users)):
-            between = positions[later] - positions[at] - 1
-            if users[later] != users[at] or between >= len(fades):
+        own, user, position, value = sums[columns[at]], users[at], positions[at] + 1, values[at]
+        for later in range(np.uint64(at + 1), np.uint64(len(users))):
+            between = np.uint64(positions[later] - position)
+            if users[later] != user or between >= len(fades):
                 break
-            sums[columns[at], columns[later]] += fades[between] * values[at] * values[later]
+            own[np.uint32(columns[later])] += fades[between] * value * values[later]

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.arrays import Ints
+from app.arrays import Floats, Ints
 from app.data.graph import ACTIONS, DAY, KIND_BITS, RECENT
 from app.data.live import LiveCommunity
 from app.data.rows import read_entries
-from app.data.trends import ALL_TIME
 from app.rating.factors import FactorModel
 from app.recommend.config import CONFIG
 from app.recommend.pipeline import Query, Ranked, Recommender
 from app.recommend.retrieval.selection import admit_candidates
+from app.recommend.retrieval.trending import count_likes
 from app.recommend.sorting import best_places
 from app.rules import now_microseconds
 
@@ -58,11 +58,16 @@ class Audience(NamedTuple):
         items = np.empty(len(offered), np.int32)
         return items[: admit_candidates(gate, np.ascontiguousarray(offered, np.int32), items)]
 
+    def likes(self, items: Ints) -> Floats:
+        likes = np.empty(len(items), np.float32)
+        count_likes(self.live.graph, np.ascontiguousarray(items, np.int32), likes)
+        return likes
+
     def top(self, query: Query, items: Ints, weights: NDArray[Any]) -> Scored:
         """By weights that multiply, such as counts or chances, which `novelty` discounts."""
         if query.novelty:
-            likes = self.live.graph.trend_counts[items, ALL_TIME] / 2
-            weights = weights * (1 + likes) ** (-CONFIG.novelty_penalty / 2 * query.novelty)
+            power = -CONFIG.novelty_penalty / 2 * query.novelty
+            weights = weights * (1 + self.likes(items)) ** power
         best = best_places(weights, query.count)
         return items[best], weights[best]
 

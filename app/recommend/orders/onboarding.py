@@ -5,7 +5,6 @@ import numpy as np
 from app.arrays import Floats, Ints
 from app.data.graph import ACTIONS, DISMISSED
 from app.data.rows import read_row
-from app.data.trends import ALL_TIME, NEW_ACCOUNTS
 from app.recommend.likeness import category_cosines, taste_cosines
 from app.recommend.orders.audience import Audience, Scored
 from app.recommend.pipeline import Query
@@ -50,9 +49,7 @@ def _best_known(audience: Audience, query: Query) -> Scored:
     items = audience.eligible(query, audience.recommender.ranker.popular[: 4 * query.count])
     if len(items) < query.count:
         items = np.sort(audience.eligible(query))
-    counts = audience.live.graph.trend_counts
-    established, new = counts[items, ALL_TIME], counts[items, NEW_ACCOUNTS + ALL_TIME]
-    return audience.top(query, items, 1.0 + established + np.minimum(new, established + 1))
+    return audience.top(query, items, 1 + 2 * audience.likes(items))
 
 
 def _answers(audience: Audience) -> tuple[Ints, Floats]:

@@ -46,6 +46,12 @@ def score_trending(graph: Graph, undated_until: int, items: Ints, scores: Floats
 
 
 @pinned
+def count_likes(graph: Graph, items: Ints, likes: Floats) -> None:
+    for at in range(len(items)):
+        likes[at] = likes_in(graph, whole(items[at]), ALL_TIME)
+
+
+@pinned
 def find_leaders(
     graph: Graph, undated_until: int, popular: Ints, seen: Tally, into: Sequence[Leaders]
 ) -> None:
