@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -72,12 +71,6 @@ class Engine:
         self._trained_model = learned.model if learned and len(learned.model.item_counts) else None
         self._current: tuple[object, FactorModel] | None = None
         self._recommender.prepare(self._list_model, self.community.graph)
-
-    def for_another_thread(self) -> Engine:
-        """While nothing is written, several such copies may answer at once."""
-        engine = copy(self)
-        engine._recommender = Recommender(self._ranker, self.public_ratings, self._content)
-        return engine
 
     @property
     def model(self) -> FactorModel:

@@ -1,7 +1,5 @@
 """What any list promises, at the edges of what a request and a community can be."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 
@@ -156,13 +154,10 @@ def test_an_empty_site_answers_and_lists_its_first_item(order):
     assert listed(engine, "first", order=order) == []
 
 
-def test_a_list_does_not_depend_on_earlier_requests_or_other_threads():
-    engine = film_site().engine()
-
+def test_a_list_does_not_depend_on_earlier_requests():
     def answers(users):
-        own = engine.for_another_thread()
-        return {user: own.recommend(str(user), ListOptions()) for user in users}
+        engine = film_site().engine()
+        return {user: engine.recommend(str(user), ListOptions()) for user in users}
 
-    with ThreadPoolExecutor(2) as pool:
-        forwards, backwards = pool.map(answers, (range(200), range(199, -1, -1)))
+    forwards, backwards = answers(range(200)), answers(range(199, -1, -1))
     assert forwards == backwards
