@@ -35,10 +35,8 @@ def export_lists(
 ) -> int:
     """For these users, or else for all. Returns the number who got a list."""
     engine.recommend(None, options)  # refuses a bad filter, and loads what the workers inherit
-    rows, workers = (
-        range(len(engine.community.users if user_ids is None else user_ids)),
-        cpu_count(),
-    )
+    rows = range(len(engine.community.users if user_ids is None else user_ids))
+    workers = cpu_count()
     tasks, listed = [rows[first : first + _TASK_USERS] for first in rows[::_TASK_USERS]], 0
     # Threads would wait for each other's Python, and forks share the engine as it stands.
     pool = ProcessPoolExecutor(workers, get_context("fork"), _adopt, (engine, options, user_ids))
