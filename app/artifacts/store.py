@@ -107,11 +107,9 @@ class ArtifactStore:
                 except BaseException:
                     copy.unlink(missing_ok=True)
                     raise
-            artifact = decode(copy)
-        self._page_in(artifact)
-        return artifact
+            return decode(copy)
 
-    def _page_in(self, artifact: Artifact) -> None:
+    def page_in(self, artifact: Artifact) -> None:
         """Or else the first thousands of requests would each wait for hundreds of pages."""
         for array in arrays_of(artifact):
             pages = array.ravel("K").view("u1")[:: mmap.PAGESIZE]

@@ -11,7 +11,7 @@ from app.data.live import History
 from app.errors import InvalidInputError, UnavailableError
 from app.logs import log
 from app.serving.engine import Engine
-from app.serving.loader import Position, catch_up, identity, open_best_model
+from app.serving.loader import Opened, Position, catch_up, identity, open_best_model
 from app.serving.warmup import warm_up
 from app.settings import Settings
 from app.store.changelog import CHANGE_LIMIT, Commit, read_commits
@@ -44,8 +44,7 @@ class LogTailer:
         self._settings = settings
         with database.reading() as connection:
             self.active = read_active(connection)
-        opened = open_best_model(database, self._artifacts, held=None)
-        self.position = catch_up(database, opened, settings)
+        self.position = catch_up(database, self._open_model(held=None), settings)
         warm_up()
         self._artifacts.pause_seconds = LOADING_PAUSE_SECONDS
         self._current_at = time.monotonic()
@@ -134,10 +133,16 @@ class LogTailer:
         limit = self.position.change_limit * (BURST_FACTOR if is_busy else 1)
         return self.position.has_gap or self.position.engine.community.changes_held > limit
 
+    def _open_model(self, held: Opened | None) -> Opened | None:
+        opened = open_best_model(self._database, self._artifacts, held)
+        if opened and opened is not held:
+            self._artifacts.page_in(opened.artifact)
+        return opened
+
     async def _reload(self, active: tuple[int, str] | None) -> None:
         try:
             held = self.position.opened
-            opened = await asyncio.to_thread(open_best_model, self._database, self._artifacts, held)
+            opened = await asyncio.to_thread(self._open_model, held)
             if opened is not held or self._needs_tables():
                 fresh = await asyncio.to_thread(catch_up, self._database, opened, self._settings)
                 async with self._applying:
