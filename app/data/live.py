@@ -29,7 +29,6 @@ from app.data.rows import read_row
 from app.data.vocabulary import LiveTexts, LiveVocabulary, fingerprint
 
 LABELS_REMEMBERED = 20_000
-SORTED_FROM = 500  # changes; in order of column, each is appended to its row and moves nothing
 
 type History = Sequence[Change]  # all that one user has said
 
@@ -128,8 +127,8 @@ class LiveCommunity:
             other = (self.users if kind in _BETWEEN_USERS else self.items).row(other_id)
             if other != UNKNOWN:
                 self._link(kind, row, other, value, is_stored=False)
-        if len(history) > SORTED_FROM:
-            self._edits.sort(key=lambda edit: (edit[0] != COPY_ROW, edit[3]))
+        # In order of column, an entry is appended to its row and moves no others.
+        self._edits.sort(key=lambda edit: (edit[0] != COPY_ROW, edit[3]))
         self._flush()
         try:
             yield row
